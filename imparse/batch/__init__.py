@@ -1,0 +1,1 @@
+"""Inputs, workers and result folders."""

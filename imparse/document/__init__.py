@@ -1,0 +1,1 @@
+"""The typed parse document: one module for each stage's part."""

@@ -1,0 +1,81 @@
+"""The whole document."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from .curves import Curves
+from .depth import Depth
+from .graph import Graph
+from .layers import Layers
+from .objects import Object
+from .regions import Partition, Region
+from .sketch import Sketch
+from .units import Entry, Frame
+
+VERSION = 1
+
+# The keys that each stage fills in.
+SECTIONS = {
+    "sketch": ("sketch",),
+    "regions": ("regions", "partition"),
+    "objects": ("objects", "rejected"),
+    "curves": ("curves",),
+    "layers": ("layers",),
+    "depth": ("depth",),
+}
+
+
+class File(Entry, frozen=True):
+    """A file that was read. Its path is relative to the document's folder, or as typed in a stream."""
+
+    path: str
+    sha256: str
+
+
+class Source(File, frozen=True, kw_only=True):
+    """The image, with its upright size in pixels."""
+
+    width: int
+    height: int
+    page: int = 1
+    data: str | None = None
+    """The file itself in base64, if it came from standard input or an array."""
+
+
+class Recipe(Entry, frozen=True):
+    """What a stage's result was made from, so that a later run can tell whether it still holds."""
+
+    key: str
+    """A hash of the image, the settings and the results that it was built on."""
+    built_on: list[str]
+
+
+class Document(Entry, frozen=True, kw_only=True):
+    """An image explained. Points are [x, y] in pixels of the upright, full-size image. A stage that did not run has no key."""
+
+    format: Literal["imparse"]
+    version: Literal[1]
+    image: Source
+    inputs: dict[Literal["right", "regions", "calib"], File] | None = None
+    settings: dict[str, Any]
+    recipes: dict[str, Recipe]
+    warnings: list[str]
+    sketch: Sketch | None = None
+    regions: list[Region] | None = None
+    partition: Partition | None = None
+    objects: list[Object] | None = None
+    rejected: list[Object] | None = None
+    """Faces and text that were proposed, but that the region models explain better."""
+    curves: Curves | None = None
+    layers: Layers | None = None
+    depth: Depth | None = None
+    graph: Graph | None = None
+
+    @property
+    def frame(self) -> Frame:
+        return Frame.fitting((self.image.width, self.image.height), self.settings["working_size"])
+
+    @property
+    def stages(self) -> list[str]:
+        return [stage for stage in SECTIONS if getattr(self, stage) is not None]

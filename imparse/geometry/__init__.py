@@ -1,0 +1,1 @@
+"""Polylines, borders and rasters."""

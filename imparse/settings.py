@@ -1,0 +1,87 @@
+"""All settings, and how presets and options resolve into them."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from . import __version__
+from .errors import SettingsError
+from .options import Count, Options, Share, Weight
+from .stages.cues.settings import CueSettings
+from .stages.curves.settings import CurveSettings
+from .stages.depth.settings import DepthSettings
+from .stages.layers.settings import LayerSettings
+from .stages.objects.settings import ObjectSettings
+from .stages.regions.settings import RegionSettings
+from .stages.sketch.settings import SketchSettings
+
+STAGES = ("sketch", "regions", "objects", "curves", "layers", "depth")
+
+
+class Settings(Options, frozen=True):
+    detail: Share = 0.5
+    """From a few main contours and regions (0) to everything visible (1)."""
+    seed: Count = 0
+    working_size: Weight = 1.0
+    """Larger images are shrunk to this many megapixels before they are parsed; 0 keeps the full size."""
+    cues: CueSettings = CueSettings()
+    sketch: SketchSettings = SketchSettings()
+    regions: RegionSettings = RegionSettings()
+    objects: ObjectSettings = ObjectSettings()
+    curves: CurveSettings = CurveSettings()
+    layers: LayerSettings = LayerSettings()
+    depth: DepthSettings = DepthSettings()
+    version: str = __version__
+    """The version of imparse that these settings were resolved by."""
+
+
+def presets() -> dict[str, Path]:
+    """The presets by name. They lie inside an installed package, and beside it in a checkout."""
+    package = Path(__file__).parent
+    return {path.stem: path for folder in (package.parent, package) for path in sorted(folder.glob("pipelines/*.toml"))}
+
+
+def read_preset(pipeline: str | Path) -> dict[str, Any]:
+    """The changes that a named preset or a TOML file makes, by dotted key."""
+    path = presets().get(str(pipeline), Path(pipeline))
+    try:
+        changes = _dotted(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        changed(Settings(), changes)
+    except FileNotFoundError:
+        raise SettingsError(f"no preset or file named '{pipeline}'; the presets are {', '.join(presets())}") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"{pipeline}: not UTF-8 text; save it as UTF-8") from None
+    except (OSError, tomllib.TOMLDecodeError, SettingsError) as error:
+        raise SettingsError(f"{pipeline}: {error}") from None
+    return changes
+
+
+def _dotted(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        flat |= _dotted(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
+    return flat
+
+
+def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """The settings with values replaced, by keys such as "regions.steps" or by nested tables."""
+    for key, value in _dotted(changes).items():
+        settings = _with(settings, key.split("."), value, key)
+    return msgspec.structs.replace(settings, version=__version__)
+
+
+def _with(options: Any, path: list[str], value: Any, key: str) -> Any:
+    fields = {field.name: field for field in msgspec.structs.fields(options)} if isinstance(options, Options) else {}
+    if path[0] not in fields:
+        raise SettingsError(f"unknown setting '{key}'" + (f"; choose from {', '.join(fields)}" if fields else ""))
+    if len(path) > 1:
+        return msgspec.structs.replace(options, **{path[0]: _with(getattr(options, path[0]), path[1:], value, key)})
+    try:
+        return msgspec.structs.replace(options, **{path[0]: msgspec.convert(value, fields[path[0]].type)})
+    except (msgspec.ValidationError, ValueError) as error:
+        raise SettingsError(f"bad value {value!r} for '{key}': {error}") from None

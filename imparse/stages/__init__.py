@@ -1,0 +1,1 @@
+"""One package for each stage. Each has one public function, in its module `stage`."""

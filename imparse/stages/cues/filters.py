@@ -1,0 +1,66 @@
+"""Cues from a bank of Gaussian derivative filters, with no trained weights."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from imparse.image import OPPONENT, resized
+
+_CHROMA_GAIN = np.array([[1], [2.2], [2.2]], np.float32)  # a change of hue marks a boundary more surely than one of brightness
+
+
+def measure(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Boundary, ridge and figure at the image's size, and an embedding on a coarser grid that spans it."""
+    colour = cv2.transform(rgb.astype(np.float32), OPPONENT * _CHROMA_GAIN)
+    brightness = np.ascontiguousarray(colour[..., 0])
+    grain = np.sqrt(_blur((brightness - _blur(brightness, 1.5)) ** 2, 3))
+    boundary = _boundary(colour, grain)
+    grid = (max(rgb.shape[1] // 8, 1), max(rgb.shape[0] // 8, 1))
+    embedding = np.zeros((grid[1], grid[0], 8), np.float32)
+    embedding[..., :3], embedding[..., 3] = resized(colour, grid) / 110, 0.7 * np.log(resized(grain, grid) + 4)
+    return boundary, _ridge(brightness), _figure(boundary), embedding
+
+
+def _blur(values: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(values, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE)
+
+
+def _derivative(values: np.ndarray, across: int, down: int) -> np.ndarray:
+    return cv2.Sobel(values, -1, across, down, scale=1 / 8 if across + down == 1 else 1 / 4, borderType=cv2.BORDER_REPLICATE)
+
+
+def _step_height(values: np.ndarray, sigma: float) -> np.ndarray:
+    """The gradient, scaled to the height of the step that would cause it."""
+    smooth = _blur(values, sigma)
+    power = _derivative(smooth, 1, 0) ** 2 + _derivative(smooth, 0, 1) ** 2
+    return 2.5 * sigma * np.sqrt(power if power.ndim == 2 else cv2.transform(power, np.ones((1, 3))))
+
+
+def _boundary(colour: np.ndarray, grain: np.ndarray) -> np.ndarray:
+    """Steps of colour or grain that hold over scales, and stand out from the steps around them."""
+    fine = _step_height(colour, 1.2)
+    broad = 0.5 * _step_height(colour, 3) + 0.5 * _step_height(colour, 6) + 30 * _step_height(np.log(grain + 4), 5)
+    contrast = np.sqrt(fine * broad) / (22 + 0.9 * _blur(fine, 10))
+    return 1 - np.exp(-0.55 * contrast**1.5)
+
+
+def _ridge(brightness: np.ndarray) -> np.ndarray:
+    """Curvature across a line, less what a blob or a step would explain, against the noise at the same scale."""
+    best = np.zeros_like(brightness)
+    for sigma in (1.0, 1.7, 3.0, 5.0):
+        smooth = _blur(brightness, sigma)
+        xx, xy, yy = (_derivative(smooth, *order) for order in ((2, 0), (1, 1), (0, 2)))
+        spread, mean = np.hypot((xx - yy) / 2, xy), abs(xx + yy) / 2
+        line = 2 * sigma**2 * np.minimum(spread, mean) - 0.8 * sigma * np.hypot(
+            _derivative(smooth, 1, 0), _derivative(smooth, 0, 1)
+        )
+        best = np.maximum(best, line / (1.5 + 5 * sigma**2 * np.median(spread[::4, ::4])))
+    return best**2 / (best**2 + 2)
+
+
+def _figure(boundary: np.ndarray) -> np.ndarray:
+    """The lower side and the convex side of a boundary tend to be nearer; nearby boundaries gather on the convex side."""
+    crowd = _blur(boundary, 8)
+    towards = np.dstack([_derivative(crowd, 1, 0), _derivative(crowd, 0, 1)]) / (crowd[..., None] + 0.02)
+    return 8 * towards + np.array([0, 0.7], np.float32)

@@ -1,0 +1,10 @@
+"""Settings of the cues stage."""
+
+from typing import Literal
+
+from imparse.options import Options
+
+
+class CueSettings(Options, frozen=True):
+    source: Literal["network", "filters"] = "network"
+    """Where the boundary, figure and ridge maps come from. The filter bank uses no trained weights."""

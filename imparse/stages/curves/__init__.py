@@ -1,0 +1,1 @@
+"""Thin curves, parallel groups and trees."""

@@ -1,0 +1,1 @@
+"""The 2.1D sketch: ordered and completed surfaces."""

@@ -1,0 +1,1 @@
+"""Regions by data-driven Markov chain Monte Carlo."""

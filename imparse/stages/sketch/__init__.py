@@ -1,0 +1,1 @@
+"""The primal sketch: strokes and textures."""

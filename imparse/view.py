@@ -1,0 +1,55 @@
+"""A document together with its rasters: what pictures and exports are made from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .document.model import Document
+from .document.units import Frame
+from .geometry.rasters import paint_labels
+from .image import Image
+
+Maps = dict[str, np.ndarray]
+"""The depth stage's dense maps by their file names in `data/`, exactly as they are stored; colour is RGB."""
+
+
+@dataclass
+class View:
+    document: Document
+    """At full size."""
+    load_image: Callable[[], Image]
+    """The source image. Raises `InputError` if it has changed or gone."""
+    load_maps: Callable[[], Maps]
+
+    @property
+    def frame(self) -> Frame:
+        return self.document.frame
+
+    @cached_property
+    def working(self) -> Document:
+        """The document in pixels of the working size, at which pictures are drawn."""
+        return self.frame.to_working(self.document)
+
+    @cached_property
+    def image(self) -> Image:
+        return self.load_image()
+
+    @cached_property
+    def maps(self) -> Maps:
+        return self.load_maps()
+
+    def region_labels(self, full: bool = False) -> np.ndarray:
+        """Region ids as int32, at the working or the full size; 0 is transparent."""
+        document, size = (self.document, self.frame.full) if full else (self.working, self.frame.working)
+        return paint_labels((size[1], size[0]), [(region.id, region.outline) for region in document.regions or []])
+
+    def surface_labels(self, full: bool = False) -> np.ndarray:
+        """The id of the visible surface at each pixel."""
+        owners = np.zeros(max((region.id for region in self.document.regions or []), default=0) + 1, np.int32)
+        for surface in self.document.layers.surfaces if self.document.layers else []:
+            owners[surface.regions] = surface.id
+        return owners[self.region_labels(full)]

@@ -1,0 +1,1 @@
+"""Training of the cue network: `python -m training.cues DATA`."""
