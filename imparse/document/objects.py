@@ -4,14 +4,48 @@ from __future__ import annotations
 
 from typing import Literal
 
-from .units import Box, Entry, Id, Points
+from .units import Box, Entry, Id, Points, Values
+
+
+class Face(Entry, frozen=True):
+    """A face as its PCA model draws it: `colour` plus `contrast` times the mean face and the weighted eigenfaces."""
+
+    corners: Points
+    """The model's frame: top left, top right, bottom right, bottom left."""
+    coefficients: Values
+    """The weight of each eigenface, in standard deviations."""
+    colour: Values
+    """RGB, 0 to 255."""
+    contrast: Values
+    """RGB."""
+
+
+class Lettering(Entry, frozen=True):
+    """A line of text as its model draws it: glyphs in one colour on another."""
+
+    glyphs: list[Points]
+    """Outlines, as rings under the even-odd rule."""
+    ink: Values
+    """RGB, 0 to 255."""
+    paper: Values
+    """RGB, 0 to 255."""
 
 
 class Object(Entry, frozen=True):
+    """A face or a line of text. Ids are unique across the accepted and the rejected ones."""
+
     id: Id
     kind: Literal["face", "text"]
     box: Box
     polygon: Points
+    """A face's oval, or a line's four corners, clockwise from the top left of its first letter."""
     gain: float
     """Log posterior odds, in nats, of the object against the region models on the same pixels."""
+    prior: float = 0.0
+    """The part of `gain` that the detector and the reader gave. The rest is the generative model's."""
+    rival: str | None = None
+    """The region model that explains these pixels best: flat, histogram, shading or texture."""
     text: str | None = None
+    """Left out for a line that was not read."""
+    face: Face | None = None
+    lettering: Lettering | None = None

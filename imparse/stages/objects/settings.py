@@ -1,7 +1,37 @@
 """Settings of the objects stage."""
 
-from imparse.options import Options
+from typing import Annotated
+
+from msgspec import Meta
+
+from imparse.options import Count, Options, Positive, Share, Weight
+
+Odds = Annotated[float, Meta(ge=-1e6, le=1e6)]
 
 
 class ObjectSettings(Options, frozen=True):
-    pass
+    faces: bool = True
+    """Whether to look for faces."""
+    smallest_face: Annotated[float, Meta(ge=10, le=1e6)] = 20.0
+    """In pixels of the working size. The cascade's time falls with the square of this."""
+    face_step: Annotated[float, Meta(ge=1.02, le=2)] = 1.15
+    """The ratio between the sizes at which faces are sought."""
+    face_prior: Odds = -4.99
+    """Log odds of a face that has no votes. Raise it to accept more. Fitted with the next two by `training.faces`."""
+    vote_weight: Weight = 2.5
+    """Nats for each unit of the logarithm of the cascades' votes."""
+    face_weight: Weight = 0.0223
+    """Tempers the face model's log likelihood ratio, since pixels are not independent."""
+
+    text: bool = True
+    """Whether to look for text."""
+    detector_size: Positive = 1.0
+    """The most megapixels that the text detector sees, unless it finds small print."""
+    detector_floor: Share = 0.4
+    """The mean detector response from which a line is proposed. RapidOCR accepts at 0.5."""
+    reading_budget: Count = 2000
+    """How much text is read for each megapixel of the working size, as length over height. A full page is about 1,700."""
+    text_prior: Odds = -1.0
+    """Log odds of a line of which the detector is half sure. Raise it to accept more."""
+    text_weight: Weight = 0.01
+    """Tempers the ink model's log likelihood ratio, since pixels are not independent."""

@@ -1,0 +1,105 @@
+"""Pictures of faces and text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from imparse.document.objects import Face, Lettering, Object
+from imparse.stages.objects.face import RADIUS, SIZE, drawn_face
+from imparse.stages.objects.patches import placing
+from imparse.view import View
+
+from . import canvas
+from .canvas import Key
+
+_COLOURS = {"face": canvas.ORANGE, "text": canvas.SKY}
+_MOST_LABELS = 16  # more would hide the picture
+_FINE = 4  # glyphs are filled this much larger, then averaged down
+
+
+def _label(entry: Object) -> str:
+    words = entry.text if entry.text and entry.text.isascii() else entry.kind
+    return f"{words if len(words) <= 28 else words[:25] + '...'}  {entry.gain:+.1f}"
+
+
+def _write_labels(picture: np.ndarray, objects: Sequence[Object], taken: list[np.ndarray], accepted: bool) -> None:
+    """Label each object above or below its box, where that covers no box in `taken`; labels are added to it."""
+    size = 10 * canvas.pen(picture.shape)
+    for entry in sorted(objects, key=lambda entry: -entry.box[2:].prod())[:_MOST_LABELS]:
+        label = _label(entry) if accepted and entry.kind == "text" else f"{entry.gain:+.1f}"
+        x, y, width, height = entry.box
+        extent = np.array([canvas.text_width(label, size), 1.3 * size])
+        for top in (y - extent[1] - 2, y + height + 2):
+            low = np.minimum(np.maximum([x + (width - extent[0]) / 2, top], 0), picture.shape[1::-1] - extent)
+            if not any(((low < box[:2] + box[2:]) & (low + extent > box[:2])).all() for box in taken):
+                plate = _COLOURS[entry.kind] if accepted else canvas.WHITE
+                canvas.write(picture, label, low + extent / 2, size, centred=True, plate=plate)
+                taken.append(np.r_[low, extent])
+                break
+
+
+def mark_objects(picture: np.ndarray, objects: Sequence[Object], rejected: Sequence[Object] = ()) -> list[Key]:
+    """Outline faces and text on a picture of the working size, and label them with their gains. Returns the legend."""
+    width, keys = 1.6 * canvas.pen(picture.shape), []
+    for kind, colour in _COLOURS.items():
+        if outlines := [entry.polygon for entry in objects if entry.kind == kind]:
+            canvas.lines(picture, outlines, colour, width if len(outlines) <= _MOST_LABELS else width / 2, closed=True)
+            keys.append(Key(f"{kind} ({len(outlines)})", colour))
+    if rejected:
+        canvas.dashed(picture, [np.vstack([entry.polygon, entry.polygon[:1]]) for entry in rejected], canvas.VERMILION, width / 2)
+        keys.append(Key(f"rejected ({len(rejected)})", canvas.VERMILION, "dashed"))
+    taken = [entry.box for entry in objects]
+    _write_labels(picture, objects, taken, True)
+    _write_labels(picture, rejected, taken, False)
+    return keys
+
+
+def _cover(shape: Sequence[int], rings: Sequence[np.ndarray]) -> np.ndarray:
+    """The share of each pixel that lies inside the rings."""
+    fine = np.zeros((shape[0] * _FINE, shape[1] * _FINE), np.uint8)
+    cv2.fillPoly(fine, [np.rint((ring + 0.5) * _FINE - 0.5).astype(np.int32) for ring in rings], 255)
+    return cv2.resize(fine, (shape[1], shape[0]), interpolation=cv2.INTER_AREA) / 255
+
+
+def _paint_face(window: np.ndarray, origin: np.ndarray, face: Face) -> None:
+    layers = np.dstack([drawn_face(face), RADIUS.astype(np.float32)])
+    matrix = placing(face.corners - origin, SIZE)
+    warped = cv2.warpAffine(layers, matrix, window.shape[1::-1], flags=cv2.INTER_CUBIC, borderValue=(*face.colour.tolist(), 1.2))
+    canvas.blend(window, warped[..., :3].clip(0, 255).astype(np.uint8), ((1.02 - warped[..., 3]) / 0.2).clip(0, 1))
+
+
+def _paint_text(window: np.ndarray, origin: np.ndarray, polygon: np.ndarray, lettering: Lettering) -> None:
+    for colour, rings in ((lettering.paper, [polygon]), (lettering.ink, lettering.glyphs)):
+        canvas.blend(window, tuple(colour.tolist()), _cover(window.shape, [ring - origin for ring in rings]))
+
+
+def paint_objects(picture: np.ndarray, objects: Sequence[Object]) -> None:
+    """Draw faces and text from their models onto a picture of the working size."""
+    for entry in objects:
+        low, high = (entry.box[:2] - 1).clip(0).astype(int), (entry.box[:2] + entry.box[2:] + 2).clip(0).astype(int)
+        window = picture[low[1] : high[1], low[0] : high[0]]
+        if window.size and entry.face:
+            _paint_face(window, low, entry.face)
+        elif window.size and entry.lettering:
+            _paint_text(window, low, entry.polygon, entry.lettering)
+
+
+def objects_panel(view: View) -> tuple[np.ndarray, list[Key]]:
+    """The photo with its accepted and rejected proposals."""
+    picture = view.image.rgb.copy()
+    keys = mark_objects(picture, view.working.objects or [], view.working.rejected or [])
+    return picture, [*keys, Key("numbers: log odds against the region models" if keys else "none proposed", canvas.INK, "none")]
+
+
+def draw_objects(view: View) -> np.ndarray:
+    """The proposals on the photo and, beside it, the accepted ones as their models draw them."""
+    picture, keys = objects_panel(view)
+    panels = [canvas.captioned(picture, "Faces and text", keys)]
+    if view.working.objects:
+        synthesis = canvas.faded(view.image.rgb, 0.25)
+        paint_objects(synthesis, view.working.objects)
+        panels.append(canvas.captioned(synthesis, "Drawn from their models"))
+    return canvas.beside(panels)

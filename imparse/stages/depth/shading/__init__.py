@@ -1,0 +1,1 @@
+"""Shape from shading: folds, and the surface between them."""

@@ -1,0 +1,85 @@
+"""Lines of text: proposed by the detector, judged by the ink model, and read only if they stand a chance."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from imparse.document.objects import Object
+from imparse.image import Image
+
+from .ink import fit_ink
+from .ocr import Line, Reading, detect_lines, read_line
+from .patches import bounding_box, sides
+from .settings import ObjectSettings
+
+_SMALL_PRINT = 14  # pixels of the detector's input; thinner lines are often missed or joined
+_LEAST_AREA = 320 * 320  # smaller images are enlarged for the detector, at most twice
+_MOST = 1000
+_SURE = 0.9  # a line read with this mean confidence is not tried in other directions
+_HOPELESS = -1.5  # a line with less gain than this is rejected unread
+
+
+def _propose(image: Image, settings: ObjectSettings) -> list[Line]:
+    """Lines in pixels of the source, the detector's surest first."""
+    area = image.source.shape[0] * image.source.shape[1]
+    seen = min(max(image.opaque.size, min(_LEAST_AREA, 4 * area)), settings.detector_size * 1e6)
+    zoom = (seen / area) ** 0.5
+    lines = [
+        line._replace(corners=(line.corners + 0.5) * image.frame.scale - 0.5)
+        for line in detect_lines(image.rgb, (seen / image.opaque.size) ** 0.5, settings.detector_floor)
+    ]
+    small = sum(sides(line.corners).min() * zoom < _SMALL_PRINT for line in lines)
+    if small >= 3 and zoom < 0.8:
+        lines = detect_lines(image.source, min(1.8 * zoom, 1), settings.detector_floor)
+    return sorted(lines, key=lambda line: -line.response)[:_MOST]
+
+
+def _reading_odds(reading: Reading) -> float:
+    """Log odds of text from its reading. Each sure letter or digit speaks for it; clutter often reads as one of them."""
+    letters = np.array([character.isalnum() for character in reading.text if not character.isspace()], bool)
+    return float(np.clip(5 * (reading.confidences[letters] - 0.7).sum(), -3, 12)) - 2
+
+
+def _read(rgb: np.ndarray, corners: np.ndarray) -> tuple[Reading, int]:
+    """The best reading, and the corner at which it starts."""
+    width, height = sides(corners)
+    tried = []
+    for start in (0, 2) if height < 1.3 * width else (0, 1, 3) if height < 3 * width else (1, 3):
+        reading = read_line(rgb, np.roll(corners, -start, 0))
+        tried.append((_reading_odds(reading) - (start > 0), -start, reading))
+        if reading.confidences.size and reading.confidences.mean() > _SURE:
+            break
+    _, start, reading = max(tried, key=lambda entry: entry[:2])
+    return reading, -start
+
+
+def _judge(rgb: np.ndarray, line: Line, may_read: bool, settings: ObjectSettings) -> Object:
+    inked = fit_ink(rgb, line.corners)
+    prior = settings.text_prior + 8 * (line.response - 0.7)
+    likelihood = settings.text_weight * inked.ratio
+    text, polygon = None, inked.corners
+    if may_read and prior + likelihood > _HOPELESS:
+        reading, start = _read(rgb, line.corners)
+        text, polygon, prior = reading.text, np.roll(polygon, -start, 0), prior + _reading_odds(reading)
+    return Object(
+        id=1,
+        kind="text",
+        box=bounding_box(polygon),
+        polygon=polygon,
+        gain=prior + likelihood,
+        prior=prior,
+        rival=inked.rival,
+        text=text,
+        lettering=inked.lettering,
+    )
+
+
+def find_text(image: Image, settings: ObjectSettings) -> list[Object]:
+    """Every proposed line, in pixels of the working size. They are fitted and read in the source, where small print is sharp."""
+    budget = settings.reading_budget * max(image.opaque.size / 1e6, 0.25)
+    found = []
+    for line in _propose(image, settings):
+        found.append(_judge(image.source, line, budget > 0, settings))
+        if found[-1].text is not None:
+            budget -= sides(line.corners).max() / sides(line.corners).min()
+    return image.frame.to_working(found)
