@@ -1,9 +1,23 @@
-"""Settings of the curves stage."""
+"""Settings of the curves stage. Energies are in nats, and lengths in pixels of the working size."""
 
 from typing import Literal
 
-from imparse.options import Options
+from imparse.options import Count, Options, Positive, Share, Weight
 
 
 class CurveSettings(Options, frozen=True):
     polarity: Literal["dark", "bright", "both"] = "both"
+    threshold: Share = 0.15
+    cue_weight: Weight = 0.25
+    image_weight: Weight = 0.4
+    length_cost: Weight = 0.3
+    clutter_cost: Weight = 0.0
+    end_cost: Weight = 5.0
+    gap_cost: Weight = 0.15
+    bending: Weight = 6.0
+    group_cost: Weight = 2.0
+    parallel_reward: Weight = 8.0
+    branch_reward: Weight = 7.0
+    sweeps: Count = 20
+    start_temperature: Positive = 2.0
+    end_temperature: Positive = 0.2

@@ -1,0 +1,128 @@
+"""How curves relate: the pair energies of parallel groups and trees, and who passes over whom."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from imparse.document.curves import quadratic_basis
+from imparse.geometry.neighbours import cheapest, near_pairs, runs
+from imparse.geometry.polylines import tangents
+from imparse.image import OPPONENT, Image
+
+from .fitting import SPACING, Ribbon
+from .grouping import Bonds
+from .sections import cross, dot, norm, sections, unit
+from .settings import CurveSettings
+
+_WIDEST_SPACING = 160.0
+_LONGEST_GAP = 16.0
+_CHOICES = 3  # bonds proposed for each hand
+
+
+class Layout:
+    """All curves' points end to end, with what the pair energies ask of each point and each curve."""
+
+    def __init__(self, ribbons: list[Ribbon]) -> None:
+        sizes = np.array([len(ribbon.points) for ribbon in ribbons])
+        self.points = np.concatenate([ribbon.points for ribbon in ribbons])
+        self.widths = np.concatenate([ribbon.widths for ribbon in ribbons])
+        self.tangents = np.concatenate([tangents(ribbon.points, 4) for ribbon in ribbons])
+        self.curve, place = runs(sizes)
+        self.inset = SPACING * np.minimum(place, sizes[self.curve] - 1 - place)
+        knots = np.array([ribbon.colours for ribbon in ribbons], float)
+        self.colours = (quadratic_basis(place / (sizes[self.curve] - 1))[:, None] @ knots[self.curve])[:, 0]
+        self.ends = np.stack([sizes.cumsum() - sizes, sizes.cumsum() - 1], 1)
+        self.length = SPACING * (sizes - 1)
+        self.width = np.add.reduceat(self.widths, self.ends[:, 0]) / sizes
+        self.contrast = np.array([ribbon.contrast for ribbon in ribbons])
+
+    def unlikeness(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """The cost of a difference in colour between two points; a dark and a bright curve do not belong together."""
+        first, second = self.contrast[self.curve[a]], self.contrast[self.curve[b]]
+        change = norm(self.colours[a] - self.colours[b]) / (220 * (abs(first) + abs(second)) + 20)
+        return 2 * np.log1p(2 * change**2) + 5 * (first * second < 0)
+
+
+def parallel_bonds(layout: Layout, settings: CurveSettings) -> Bonds:
+    """Neighbours in a parallel group are alike in direction, length, bow, width and colour, and lie side by side."""
+    start, end = layout.points[layout.ends.T]
+    middle, chord, centre = layout.ends.sum(1) // 2, norm(end - start), (start + end) / 2
+    direction = unit(end - start)
+    bow = layout.points[middle] - centre
+    long = np.flatnonzero(chord > np.maximum(20, 0.6 * layout.length))
+    a, b = (long[i] for i in near_pairs(centre[long], centre[long], _WIDEST_SPACING))
+    aligned = (a < b) & (abs(dot(direction[a], direction[b])) > 0.95)
+    a, b = a[aligned], b[aligned]
+    offset, shorter, longer = centre[b] - centre[a], np.minimum(chord[a], chord[b]), np.maximum(chord[a], chord[b])
+    sides = cross(direction[a], offset), cross(direction[b], -offset)
+    spacing = (abs(sides[0]) + abs(sides[1])) / 2
+    overhang = (abs(dot(direction[a], offset)) - (longer - shorter) / 2).clip(0) / shorter
+    cost = (
+        (cross(direction[a], direction[b]) / 0.09) ** 2
+        + 2.5 * np.log(longer / shorter)
+        + 12 * overhang**2
+        + (norm(bow[a] - bow[b]) / (0.04 * longer + 1)) ** 2
+        + 6 * spacing / shorter
+        + 4 * np.log((layout.width[a] + 1) / (layout.width[b] + 1)) ** 2
+        + layout.unlikeness(middle[a], middle[b])
+        - settings.parallel_reward
+    )
+    cost[spacing < (layout.width[a] + layout.width[b]) / 2] = np.inf
+    hands = np.stack([3 * a + 1 + (sides[0] > 0), 3 * b + 1 + (sides[1] > 0)], 1)
+    kept = np.unique(cheapest(hands.ravel(), np.repeat(cost, 2), _CHOICES) // 2)
+    kept = kept[cost[kept] < 0]
+    return Bonds(hands[kept], cost[kept])
+
+
+def tree_bonds(layout: Layout, settings: CurveSettings) -> tuple[Bonds, np.ndarray]:
+    """A branch starts at its parent, leaves it at an acute angle, is no wider, and has its colour.
+
+    Also returns, for each bond, which end of the child (0 or 1) meets which of the layout's points.
+    """
+    tips = layout.ends.ravel()
+    end, point = near_pairs(layout.points[tips], layout.points, _LONGEST_GAP)
+    apart = layout.curve[point] != end // 2
+    end, point = end[apart], point[apart]
+    tip, child, parent = tips[end], end // 2, layout.curve[point]
+    outward, reach = layout.tangents[tip] * (2 * (end % 2) - 1)[:, None], layout.points[point] - layout.points[tip]
+    gap = (norm(reach) - layout.widths[point] / 2).clip(0)
+    miss = (
+        0.03 * gap**2
+        + 0.01 * dot(reach, reach)
+        + 0.15 * cross(outward, reach) ** 2
+        + 0.15 * dot(outward, reach).clip(None, 0) ** 2
+    )
+    cost = (
+        miss
+        + 1.5 * cross(outward, layout.tangents[point]) ** 2
+        + 3 * np.log((layout.width[child] + 1) / (layout.widths[point] + 1)).clip(-0.2)
+        + np.log(layout.length[child] / layout.length[parent]).clip(0) ** 2
+        + layout.unlikeness(tip, point)
+        - settings.branch_reward
+    )
+    kept = cheapest(end * len(layout.length) + parent, miss)
+    kept = kept[cheapest(child[kept], cost[kept], _CHOICES)]
+    kept = kept[cost[kept] < 0]
+    return Bonds(3 * np.stack([child[kept], parent[kept]], 1), cost[kept]), np.stack([end[kept] % 2, point[kept]], 1)
+
+
+def crossings(image: Image, layout: Layout) -> np.ndarray:
+    """(crossings, 2): the curve in front and the curve behind. The one in front keeps its own colour through the crossing."""
+    a, b = near_pairs(layout.points, layout.points, SPACING)
+    clear = layout.inset[a].clip(None, layout.inset[b]) > np.maximum(layout.widths[a], layout.widths[b]) / 2 + 2 * SPACING
+    meet = (layout.curve[a] < layout.curve[b]) & clear & (abs(cross(layout.tangents[a], layout.tangents[b])) > 0.15)
+    a, b = a[meet], b[meet]
+    nearest = cheapest(layout.curve[a] * len(layout.length) + layout.curve[b], norm(layout.points[a] - layout.points[b]))
+    a, b = a[nearest], b[nearest]
+    along = cross(layout.points[b] - layout.points[a], layout.tangents[b]) / cross(layout.tangents[a], layout.tangents[b])
+    places = layout.points[a] + layout.tangents[a] * along.clip(-SPACING, SPACING)[:, None]
+    seen = sections(image.opponent, places, np.zeros(2), 1)[..., 0] @ OPPONENT
+    misfit = [norm(seen - _composite(layout, front, back)) for front, back in ((a, b), (b, a))]
+    pairs = np.stack([layout.curve[a], layout.curve[b]], 1)
+    return np.where((misfit[0] <= misfit[1])[:, None], pairs, pairs[:, ::-1])
+
+
+def _composite(layout: Layout, front: np.ndarray, back: np.ndarray) -> np.ndarray:
+    """The colour at a crossing in this order: a thin curve is blurred into what lies behind it."""
+    cover = np.tanh(0.55 * layout.widths[front])[:, None]
+    return cover * layout.colours[front] + (1 - cover) * layout.colours[back]
