@@ -2,22 +2,62 @@
 
 from __future__ import annotations
 
-from .units import Entry, Id, Points, Probability
+from typing import Literal
+
+from .chain import Chain
+from .units import Entry, Id, Points, Probability, Values
 
 
 class Surface(Entry, frozen=True):
+    """One or more regions, completed behind whatever lies in front of them."""
+
     id: Id
     regions: list[Id]
+    """Empty for an illusory surface, whose pixels stay with the region that it looks like."""
     rank: int
+    """Larger is nearer. It also follows leanings too weak for `occludes`."""
     outline: list[Points]
+    """The completed outline, as rings under the even-odd rule."""
+    hidden: list[Points] = []  # noqa: RUF012
+    """The stretches of the outline that run behind nearer surfaces."""
+    colour: Values | None = None
+    """The mean of the visible part, as 8-bit sRGB."""
 
 
 class Occlusion(Entry, frozen=True):
+    """A relation that the picture shows: the two surfaces touch, or one is completed behind the other."""
+
     front: Id
     back: Id
     probability: Probability
+    implied: bool = False
+    """Whether it follows from the others. The Hasse diagram is the relations that do not."""
+
+
+class Overlay(Entry, frozen=True):
+    """The place in the order of a curve, a line of text or a face."""
+
+    kind: Literal["curve", "text", "face"]
+    id: Id
+    """Its id among the curves or the objects."""
+    rank: int
+    over: list[Id]
+    """The surfaces that it lies in front of."""
+
+
+class Reading(Entry, frozen=True):
+    """Another way to order and complete the same regions."""
+
+    surfaces: list[Surface]
+    occludes: list[Occlusion]
+    energy: float
+    """In nats above the main reading."""
 
 
 class Layers(Entry, frozen=True):
     surfaces: list[Surface]
+    """From back to front."""
     occludes: list[Occlusion]
+    overlays: list[Overlay] = []  # noqa: RUF012
+    alternatives: list[Reading] = []  # noqa: RUF012
+    chain: Chain | None = None

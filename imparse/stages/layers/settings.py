@@ -1,7 +1,32 @@
 """Settings of the layers stage."""
 
-from imparse.options import Count, Options
+from typing import Annotated
+
+from msgspec import Meta
+
+from imparse.options import Count, Options, Share
+
+Nats = Annotated[float, Meta(ge=0, le=100)]
 
 
 class LayerSettings(Options, frozen=True):
     alternatives: Count = 0
+    sweeps: Annotated[int, Meta(ge=4, le=10**5)] = 160
+    certainty: Share = 0.6
+    most_layers: Annotated[int, Meta(ge=1, le=1000)] = 64
+    figure: Nats = 2.0
+    junction: Nats = 1.5
+    convexity: Nats = 1.5
+    lower: Nats = 0.5
+    enclosure: Nats = 1.0
+    grain: Nats = 0.3
+    stereo: Nats = 20.0
+    meeting: Nats = 0.5
+    crease: Nats = 2.0
+    layer: Nats = 0.3
+    continuation: Nats = 4.0
+    length: Nats = 0.008
+    bending: Nats = 1.0
+    reunion: Nats = 3.0
+    gap: Nats = 2.0
+    illusion: Nats = 1.5

@@ -1,0 +1,95 @@
+"""Completed outlines: the contours that a surface owns, joined behind the surfaces in front of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from imparse.geometry.borders import Border, find_borders, rings_of
+from imparse.geometry.rasters import fill
+
+from .contours import Contours
+from .links import hidden_contour
+from .order import Order
+
+_VISIBLE, _HIDDEN = 1, 2
+_MOST_OPEN = 200
+_WORK = 12  # frames' worth of pixels that may be searched for hidden parts, larger surfaces first
+_STRAIN = 3.0  # beyond this, an open contour is closed by its chord
+Outline = tuple[list[np.ndarray], list[np.ndarray]]
+
+
+def complete_surfaces(contours: Contours, order: Order, joins: dict[int, int], areas: np.ndarray) -> list[Outline]:
+    """Each surface's rings and hidden contours. `joins` takes a vanishing side to the side with which it is paired."""
+    owners = np.r_[order.surfaces, -1].astype(np.int32)
+    visible, surface, across = owners[contours.nodes], owners[contours.region], owners[contours.across]
+    by_surface = np.split(np.argsort(surface, kind="stable"), np.bincount(surface).cumsum()[:-1])
+    outlines: dict[int, Outline] = {}
+    work, backdrop = 0, True
+    for index in np.argsort(-areas, kind="stable").tolist():
+        sides, nearer = by_surface[index], order.in_front_of(index)
+        sides = sides[across[sides] != index]
+        owned, courses = sides[~nearer[across[sides]]], [contours.courses[side] for side in sides]
+        if len(owned) == len(sides) or work > _WORK * visible.size:
+            outlines[index] = _rings(contours, sides), []
+            continue
+        if backdrop and (across[owned] < 0).all():
+            backdrop, loops = False, [np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * visible.shape[::-1] - 0.5]
+        else:
+            loops = list(_loops(contours, owned.tolist(), joins))
+        left, top, width, height = cv2.boundingRect(np.concatenate(courses + loops).clip(0).astype(np.float32))
+        window = visible[top : top + height + 1, left : left + width + 1]
+        hidden = fill(window.shape, [loop - (left, top) for loop in loops]) & nearer[window]
+        outlines[index] = _outline(window == index, hidden, (left, top))
+        work += window.size
+    return [outlines[index] for index in range(len(areas))]
+
+
+def _rings(contours: Contours, sides: np.ndarray) -> list[np.ndarray]:
+    return rings_of(Border(0, 1, contours.courses[side]) for side in sides)[1]
+
+
+def _loops(contours: Contours, owned: list[int], joins: dict[int, int]) -> Iterator[np.ndarray]:
+    """The owned sides chained into rings. Terminators that the sampler left open are closed in pairs, the nearest first."""
+    members = set(owned)
+    after = {side: joins[side] for side in owned if joins.get(side) in members}
+    free = members - set(after.values())
+    after |= {side: then for side in owned if side not in after and (then := int(contours.following[side])) in free}
+    closed = _nearest_pairs(contours, sorted(members - set(after)), sorted(members - set(after.values())))
+    after |= closed
+    while after:
+        side, parts = next(iter(after)), []
+        while side in after:
+            then = after.pop(side)
+            parts.append(contours.courses[side])
+            if then != contours.following[side]:
+                seen = np.r_[contours.region[[side, then]], contours.across[[side, then]]]
+                path, strain = hidden_contour(contours.nodes, contours.tails[side], contours.heads[then], seen, contours.unit)
+                parts += [path] if side not in closed or strain < _STRAIN else []
+            side = then
+        yield np.concatenate(parts)
+
+
+def _nearest_pairs(contours: Contours, vanishing: list[int], emerging: list[int]) -> dict[int, int]:
+    if len(vanishing) > _MOST_OPEN:
+        return dict(zip(vanishing, emerging, strict=True))
+    gaps = np.linalg.norm(contours.tails[vanishing, None, :2] - contours.heads[emerging, :2], axis=2)
+    pairs = {}
+    for _ in vanishing:
+        row, column = divmod(int(gaps.argmin()), len(emerging))
+        pairs[vanishing[row]] = emerging[column]
+        gaps[row], gaps[:, column] = np.inf, np.inf
+    return pairs
+
+
+def _outline(visible: np.ndarray, hidden: np.ndarray, corner: tuple[int, int]) -> Outline:
+    """Trace the two masks as one shape, without the hidden scraps that touch nothing visible."""
+    count, parts = cv2.connectedComponents((visible | hidden).view(np.uint8), connectivity=4)
+    if count > 2:
+        hidden &= (np.bincount(parts[visible], minlength=count) > 0)[parts]
+    borders = find_borders(visible * np.uint8(_VISIBLE) + hidden * np.uint8(_HIDDEN))
+    borders = [Border(b.left, b.right, b.points + corner) for b in borders if min(b.left, b.right) <= 0 < max(b.left, b.right)]
+    rings = rings_of(Border(min(b.left, 1), min(b.right, 1), b.points) for b in borders)[1]
+    return rings, [b.points for b in borders if _HIDDEN in (b.left, b.right)]

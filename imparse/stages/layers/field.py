@@ -1,0 +1,193 @@
+"""The mixed Markov random field (Zhu and Wu, 6.3) and its sampler.
+
+Region nodes take a layer. Terminator nodes take an address: one of their links, or none. An edge joins two regions and has a
+cost for each of their three orders. The edges of borders always count, and those of a link only while it is chosen, so the
+neighbourhood follows the state.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from imparse.kernel import kernel
+from imparse.mcmc.cuts import Adjacency, adjacency, grow_cluster
+from imparse.mcmc.sampling import gibbs
+
+MOVES = ("layer", "pair")
+FORBIDDEN = 1e6
+LEVEL, IN_FRONT, NOT_IN_FRONT = range(3)
+"""What a link may demand of one region against another."""
+_DEMANDS = FORBIDDEN * np.array([[1, 0, 1], [1, 1, 0], [0, 0, 1]])
+
+
+class Field(NamedTuple):
+    graph: Adjacency
+    pairs: np.ndarray
+    costs: np.ndarray
+    """(edges, 3): in nats, with the pair's first region behind, level with, and in front of its second."""
+    owners: np.ndarray
+    """The link that each edge belongs to; a border's is -1."""
+    bonds: np.ndarray
+    """The chance that an edge, while it counts, binds two regions of one layer into a cluster."""
+    cuts: np.ndarray
+    """-log(1 - bond): the Hastings term for leaving that edge out of a cluster."""
+    addresses: Adjacency
+    """The terminators, with the links as edges."""
+    link_ends: np.ndarray
+    link_costs: np.ndarray
+    layer_cost: float
+    most_layers: int
+
+
+class State(NamedTuple):
+    layers: np.ndarray
+    """Each region's layer, counted from the back with none empty."""
+    chosen: np.ndarray
+    """Whether each link is chosen, and a last True that stands for the borders."""
+    taken: np.ndarray
+    """Each terminator's link, or -1 while it is open."""
+
+
+def build_field(
+    count: int,
+    borders: tuple[np.ndarray, np.ndarray],
+    links: tuple[np.ndarray, np.ndarray, np.ndarray],
+    layer_cost: float,
+    most_layers: int,
+) -> Field:
+    """From borders as (pairs, costs), and links as (terminator pairs, costs, rows of link, region, region and demand)."""
+    (pairs, costs), (ends, link_costs, rules) = borders, links
+    odds = np.exp(costs.min(1, keepdims=True) - costs)
+    loose = 0.5 * odds[:, 1] / odds.sum(1)
+    terminators, ends = np.unique(ends, return_inverse=True)
+    all_pairs = np.concatenate([pairs, rules[:, 1:3]])
+    return Field(
+        adjacency(count, all_pairs),
+        all_pairs,
+        np.concatenate([costs, _DEMANDS[rules[:, 3]]]),
+        np.r_[np.full(len(pairs), -1), rules[:, 0]],
+        np.r_[loose, rules[:, 3] == LEVEL],
+        np.r_[-np.log1p(-loose), np.zeros(len(rules))],
+        adjacency(len(terminators), ends),
+        ends.reshape(-1, 2),
+        np.ascontiguousarray(link_costs, float),
+        float(layer_cost),
+        most_layers,
+    )
+
+
+def flat_state(field: Field) -> State:
+    """One layer, and every terminator open."""
+    chosen = np.arange(len(field.link_costs) + 1) == len(field.link_costs)
+    return State(np.zeros(len(field.graph.starts) - 1, np.int64), chosen, np.full(len(field.addresses.starts) - 1, -1))
+
+
+def energy(field: Field, state: State) -> float:
+    """The negative log posterior: the order across each border, the chosen links with their demands, and the layers."""
+    order = np.sign(state.layers[field.pairs[:, 0]] - state.layers[field.pairs[:, 1]]) + 1
+    edges = field.costs[np.arange(len(order)), order] @ state.chosen[field.owners]
+    return float(edges + field.link_costs @ state.chosen[:-1] + field.layer_cost * (state.layers.max() + 1))
+
+
+def sample(rng: np.random.Generator, field: Field, state: State, temperatures: np.ndarray, tally: np.ndarray) -> np.ndarray:
+    """Sweep over all regions and terminators once at each temperature, and return the layers after each sweep."""
+    history = np.empty((len(temperatures), len(state.layers)), np.int64)
+    _sweeps(rng, field, state, np.ascontiguousarray(temperatures, float), history, tally)
+    return history
+
+
+@kernel
+def _sweeps(
+    rng: np.random.Generator, field: Field, state: State, temperatures: np.ndarray, history: np.ndarray, tally: np.ndarray
+) -> None:
+    count, (layers, chosen, _) = len(state.layers), state
+    cluster, member = np.empty(count, np.int64), np.zeros(count, np.bool_)
+    bonds, energies = np.empty(len(field.bonds)), np.empty(2 * field.most_layers + len(chosen) + 2)
+    for sweep in range(len(temperatures)):
+        for edge in range(len(bonds)):
+            bonds[edge] = field.bonds[edge] * chosen[field.owners[edge]]
+        depth = 0
+        for node in range(count):
+            depth = max(depth, layers[node] + 1)
+        for seed in range(count):
+            size = grow_cluster(rng, field.graph, bonds, layers, seed, cluster, member)
+            depth, before = _lift(layers, member, layers[seed], depth)
+            _weigh_places(field, state, cluster[:size], member, depth, temperatures[sweep], energies)
+            place = gibbs(rng, energies, 2 * depth + 1, temperatures[sweep])
+            if place % 2 == 0:
+                depth += 1
+                for node in range(count):
+                    layers[node] += layers[node] >= place // 2
+            for i in range(size):
+                layers[cluster[i]], member[cluster[i]] = place // 2, False
+            tally[0, 0] += 1
+            tally[0, 1] += place != before
+        _pair(rng, field, state, temperatures[sweep], energies, tally)
+        for node in range(count):
+            history[sweep, node] = layers[node]
+
+
+@kernel
+def _lift(layers: np.ndarray, member: np.ndarray, layer: int, depth: int) -> tuple[int, int]:
+    """Take the cluster out of its layer, which closes if it is left empty. Returns the number of layers, and the place left."""
+    for node in range(len(layers)):
+        if layers[node] == layer and not member[node]:
+            return depth, 2 * layer + 1
+    for node in range(len(layers)):
+        layers[node] -= layers[node] > layer
+    return depth - 1, 2 * layer
+
+
+@kernel
+def _weigh_places(
+    field: Field, state: State, cluster: np.ndarray, member: np.ndarray, depth: int, temperature: float, energies: np.ndarray
+) -> None:
+    """The cluster's energy at each place: 2k + 1 joins layer k, and 2k opens a new layer behind it.
+
+    With the cut's term added, a Gibbs draw among the places is a Swendsen-Wang cut that is never rejected (Barbu and Zhu).
+    """
+    starts, neighbours, edges = field.graph
+    for place in range(2 * depth + 1):
+        energies[place] = 0.0
+    for node in cluster:
+        for slot in range(starts[node], starts[node + 1]):
+            edge, other = edges[slot], neighbours[slot]
+            if state.chosen[field.owners[edge]] and not member[other]:
+                behind = 0 if field.pairs[edge, 0] == node else 2
+                level = field.costs[edge, 1] + temperature * field.cuts[edge]
+                energies[2 * state.layers[other] + 1] += level - field.costs[edge, behind]
+                energies[2 * state.layers[other] + 2] += field.costs[edge, 2 - behind] - level
+    total = 0.0
+    for place in range(2 * depth + 1):
+        total += energies[place]
+        energies[place] = total if place % 2 else total + (field.layer_cost if depth < field.most_layers else np.inf)
+
+
+@kernel
+def _pair(
+    rng: np.random.Generator, field: Field, state: State, temperature: float, energies: np.ndarray, tally: np.ndarray
+) -> None:
+    """Draw each terminator's address from the open terminators that the layers allow it."""
+    (starts, partners, links), (layers, chosen, taken) = field.addresses, state
+    allowed = np.ones(len(chosen), np.bool_)
+    for edge in range(len(field.pairs)):
+        gap = layers[field.pairs[edge, 0]] - layers[field.pairs[edge, 1]]
+        allowed[field.owners[edge]] &= field.costs[edge, (gap >= 0) + (gap > 0)] < FORBIDDEN
+    for terminator in range(len(taken)):
+        before, first, options, free = taken[terminator], starts[terminator], starts[terminator + 1] - starts[terminator], False
+        if before >= 0:
+            chosen[before], taken[field.link_ends[before, 0]], taken[field.link_ends[before, 1]] = False, -1, -1
+        for i in range(options):
+            possible = allowed[links[first + i]] and taken[partners[first + i]] < 0
+            energies[i] = field.link_costs[links[first + i]] if possible else np.inf
+            free |= possible
+        if free:
+            energies[options] = 0.0
+            i = gibbs(rng, energies, options + 1, temperature)
+            if i < options:
+                taken[terminator] = taken[partners[first + i]] = links[first + i]
+                chosen[links[first + i]] = True
+            tally[1, 0] += 1
+            tally[1, 1] += taken[terminator] != before

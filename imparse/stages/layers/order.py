@@ -1,0 +1,81 @@
+"""From a state of the field to surfaces and their partial order."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imparse.document.layers import Occlusion
+from imparse.geometry.rasters import find_root
+
+
+@dataclass(frozen=True)
+class Order:
+    """Surfaces are numbered from 0, from back to front."""
+
+    surfaces: np.ndarray
+    """The surface of each region."""
+    ranks: np.ndarray
+    occludes: list[Occlusion]
+    nearer: list[int]
+    """For each surface, a bit for every surface that the relations put in front of it."""
+
+    def in_front_of(self, surface: int) -> np.ndarray:
+        """A mask over the surfaces, with a last False for the pixels of none."""
+        bits = np.frombuffer(self.nearer[surface].to_bytes(len(self.ranks) // 8 + 1, "little"), np.uint8)
+        return np.unpackbits(bits, count=len(self.ranks) + 1, bitorder="little").view(bool)
+
+
+def partial_order(layers: np.ndarray, unions: np.ndarray, contacts: np.ndarray, samples: np.ndarray, certainty: float) -> Order:
+    """Join the regions in `unions`, and relate the surfaces of the regions in `contacts`, as `layers` has them.
+
+    A relation's probability is the share of the `samples` of layers that agree with it.
+    """
+    groups = _groups(len(layers), unions)
+    contacts = contacts[layers[contacts[:, 0]] != layers[contacts[:, 1]]]
+    front, back = np.where((layers[contacts[:, 0]] > layers[contacts[:, 1]])[:, None], contacts, contacts[:, ::-1]).T
+    keys, relation = np.unique(groups[front] * len(layers) + groups[back], return_inverse=True)
+    agreeing, against = (
+        np.bincount(relation, (compare(samples[:, front], samples[:, back]).sum(0) + 0.5) / (len(samples) + 1.5))
+        / np.bincount(relation)
+        for compare in (np.greater, np.less)
+    )
+    front, back = keys // len(layers), keys % len(layers)
+    depths = np.zeros(groups.max() + 1, int)
+    depths[groups] = layers
+    leaning = (agreeing > against + 0.1) | (agreeing >= certainty)
+    ranks = _ranks(depths, front[leaning], back[leaning])
+    numbers = np.argsort(np.argsort(ranks, kind="stable"))
+    shown = agreeing >= certainty
+    occludes, nearer = _relations(len(ranks), numbers[front[shown]], numbers[back[shown]], agreeing[shown])
+    return Order(numbers[groups], np.sort(ranks), occludes, nearer)
+
+
+def _groups(count: int, unions: np.ndarray) -> np.ndarray:
+    parents = np.arange(count)
+    for first, second in unions.tolist():
+        low, high = sorted((find_root(parents, first), find_root(parents, second)))
+        parents[high] = low
+    return np.unique([find_root(parents, node) for node in range(count)], return_inverse=True)[1]
+
+
+def _ranks(depths: np.ndarray, front: np.ndarray, back: np.ndarray) -> np.ndarray:
+    """The length of the longest chain behind each surface."""
+    ranks = np.zeros(len(depths), int)
+    for depth in range(1, depths.max() + 1):
+        here = depths[front] == depth
+        np.maximum.at(ranks, front[here], ranks[back[here]] + 1)
+    return ranks
+
+
+def _relations(count: int, front: np.ndarray, back: np.ndarray, chances: np.ndarray) -> tuple[list[Occlusion], list[int]]:
+    """The relations and their transitive closure. Taking nearer backs and farther fronts first finds which are implied."""
+    nearer, occludes = [0] * count, []
+    for i in np.lexsort([front, -back]).tolist():
+        near, far = int(front[i]), int(back[i])
+        occludes.append(
+            Occlusion(front=near + 1, back=far + 1, probability=float(chances[i]), implied=bool(nearer[far] >> near & 1))
+        )
+        nearer[far] |= nearer[near] | 1 << near
+    return occludes[::-1], nearer

@@ -1,0 +1,73 @@
+"""The field of one picture, with the measurements that it is built from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from imparse.geometry.rasters import fill
+
+from .contours import Contours, trace_contours
+from .evidence import Borders, order_costs, read_borders
+from .field import FORBIDDEN, Field, build_field
+from .illusions import Illusion, propose_illusions
+from .links import Links, propose_links
+from .looks import Looks, measure_looks
+from .settings import LayerSettings
+
+
+@dataclass(frozen=True)
+class Scene:
+    ids: np.ndarray
+    """The id of each region node. The nodes of illusory surfaces come after these."""
+    grounds: np.ndarray
+    """(illusions, 2): each illusory node, and the node that it was cut from and rejoins if they lie level."""
+    contours: Contours
+    looks: Looks
+    borders: Borders
+    links: Links
+    field: Field
+
+
+def build_scene(
+    rgb: np.ndarray, labels: np.ndarray, figure: np.ndarray, disparity: np.ndarray | None, settings: LayerSettings
+) -> Scene:
+    """`labels` holds at least one region."""
+    present = np.bincount(labels.ravel()) > 0
+    present[0] = False
+    ids = np.flatnonzero(present)
+    contours = trace_contours((present.cumsum(dtype=np.int32) - 1)[labels])
+    illusions = _cut_out(contours.nodes, propose_illusions(contours), len(ids))
+    contours = trace_contours(contours.nodes) if illusions else contours
+    count = len(ids) + len(illusions)
+    looks = measure_looks(rgb, contours.nodes, count, contours.unit)
+    borders = read_borders(contours, looks, figure, disparity)
+    costs = order_costs(borders, settings)
+    for node, illusion in enumerate(illusions, len(ids)):
+        # The cues did not see this surface, so only the contours that it lets one complete can pay for it.
+        costs[borders.pairs[:, 1] == node] = 0
+        costs[(borders.pairs == (illusion.ground, node)).all(1)] = settings.illusion * illusion.gaps, 0, FORBIDDEN
+    links = propose_links(contours, looks, borders, settings)
+    field = build_field(
+        count, (borders.pairs, costs), (links.ends, links.costs, links.rules), settings.layer, settings.most_layers
+    )
+    grounds = np.array([(node, illusion.ground) for node, illusion in enumerate(illusions, len(ids))], int).reshape(-1, 2)
+    return Scene(ids, grounds, contours, looks, borders, links, field)
+
+
+def _cut_out(nodes: np.ndarray, illusions: list[Illusion], count: int) -> list[Illusion]:
+    """Give each illusion a new node, in place, and return those that found room."""
+    kept: list[Illusion] = []
+    for illusion in illusions:
+        left, top, width, height = cv2.boundingRect(illusion.ring.clip(0).astype(np.float32))
+        window = nodes[top : top + height + 1, left : left + width + 1]
+        inside = fill(window.shape, [illusion.ring - (left, top)])
+        ground = window == illusion.ground
+        if (inside & ground).sum() > 0.9 * inside.sum():
+            # Slivers of ground between the ring and a notch would keep the two apart.
+            rest = cv2.morphologyEx((ground & ~inside).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))) > 0
+            window[ground & ~rest & (cv2.dilate(inside.view(np.uint8), None, iterations=2) > 0)] = count + len(kept)
+            kept.append(illusion)
+    return kept

@@ -1,0 +1,55 @@
+"""Annealing the field for its best state, and for other good ones."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .field import MOVES, Field, State, energy, flat_state, sample
+from .scene import Scene
+from .settings import LayerSettings
+
+_CHAINS = 2
+_FULL_EFFORT = 150  # regions; a larger field gets fewer sweeps
+_VETO = 1000.0
+_MOST_TRIES = 60
+
+
+def search(rng: np.random.Generator, field: Field, sweeps: int, tally: np.ndarray) -> tuple[State, np.ndarray]:
+    """The best state of a few chains, and their samples of the layers from the posterior.
+
+    Each chain cools to temperature 1, is sampled there, and then freezes.
+    """
+    count = len(field.graph.starts) - 1
+    third = max(round(sweeps * min(_FULL_EFFORT / count, 1) / (3 * _CHAINS)), 4)
+    states, samples = [flat_state(field) for _ in range(_CHAINS)], []
+    for state in states:
+        sample(rng, field, state, np.geomspace(4, 1, third), tally)
+        samples.append(sample(rng, field, state, np.ones(third), tally))
+        sample(rng, field, state, np.geomspace(1, 0.05, third), tally)
+    energies = np.array([energy(field, state) for state in states])
+    # A chain that froze far above the best was caught in a poor mode, and its samples would overstate that mode.
+    return states[energies.argmin()], np.vstack([samples[i] for i in np.flatnonzero(energies < energies.min() + 3)])
+
+
+def other_states(
+    rng: np.random.Generator, scene: Scene, best: State, samples: np.ndarray, settings: LayerSettings
+) -> list[tuple[State, np.ndarray]]:
+    """Distinct states by rising energy, each with samples around it.
+
+    Each is the best that can be found once an order that `best` has across a long and doubtful border is vetoed.
+    """
+    if not settings.alternatives:
+        return []
+    field, (first, second) = scene.field, scene.borders.pairs.T
+    held = np.sign(best.layers[first] - best.layers[second])
+    doubt = (np.sign(samples[:, first] - samples[:, second]) != held).mean(0) + 0.05
+    borders = np.argsort(-doubt * scene.borders.lengths, kind="stable")
+    found, seen = [], {held.tobytes()}
+    for border in borders[: min(2 * settings.alternatives + 2, _MOST_TRIES)]:
+        costs = field.costs.copy()
+        costs[border, held[border] + 1] += _VETO
+        state, around = search(rng, field._replace(costs=costs), settings.sweeps, np.zeros((len(MOVES), 2), np.int64))
+        if (key := np.sign(state.layers[first] - state.layers[second]).tobytes()) not in seen:
+            seen.add(key)
+            found.append((state, around))
+    return sorted(found, key=lambda pair: energy(field, pair[0]))[: settings.alternatives]
