@@ -1,0 +1,74 @@
+"""The primal sketch as editable line art."""
+
+from __future__ import annotations
+
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+
+from imparse.document.sketch import Stroke
+from imparse.view import View
+
+from . import svg
+
+_BOUNDARY = 0.35  # the salience from which an edge counts as an outline
+_PEN = {"fill": "none", "stroke-linecap": "round", "stroke-linejoin": "round"}
+
+
+def sketch_svg(view: View) -> bytes:
+    """Layers of textures (hidden), faint edges, lines in their own colour and width, blobs, and outlines weighted by salience."""
+    sketch, image = view.document.sketch, view.document.image
+    assert sketch is not None
+    root, pen = svg.drawing(image), max((image.width * image.height) ** 0.5 / 450, 0.5)
+    textures = svg.layer(root, "textures", "Textures")
+    textures.attrib |= {"style": "display:none", "fill-rule": "evenodd", "fill": "#a08c50"}
+    for texture in sketch.textures:
+        strength = f"{min(np.ptp(texture.quantiles[-1]) / 250, 1) ** 0.5:.2f}"
+        SubElement(textures, "path", id=f"texture-{texture.id}", d=svg.path_data(texture.outline, True), opacity=strength)
+    details, lines, blobs, outlines = (svg.layer(root, name.lower(), name) for name in ("Details", "Lines", "Blobs", "Outlines"))
+    details.attrib |= _PEN | {"stroke": "#8c8c92"}
+    outlines.attrib |= _PEN | {"stroke": "#1e1e22"}
+    lines.attrib |= _PEN
+    for stroke in sketch.strokes:
+        if stroke.kind == "edge":
+            _path(
+                outlines if stroke.salience >= _BOUNDARY else details, stroke, stroke.points, pen * (0.4 + 1.2 * stroke.salience)
+            )
+        else:
+            _ridge(lines, stroke)
+    for node in sketch.nodes:
+        if node.colours is not None:
+            place = {"cx": f"{node.x:g}", "cy": f"{node.y:g}", "r": f"{node.radius:g}"}
+            SubElement(blobs, "circle", place, id=f"blob-{node.id}", fill=svg.hex_colour(node.colours[0]))
+    return svg.encoded(root)
+
+
+def _path(parent: Element, stroke: Stroke, points: np.ndarray, width: float, suffix: str = "") -> Element:
+    return SubElement(parent, "path", {"id": f"stroke-{stroke.id}{suffix}", "d": _curve(points), "stroke-width": f"{width:.2f}"})
+
+
+def _ridge(parent: Element, stroke: Stroke) -> None:
+    """A multi-ridge is its outer lines' colour, with its middle band drawn over it."""
+    colours = stroke.colours.mean(0)
+    _path(parent, stroke, stroke.points, stroke.width).set("stroke", svg.hex_colour((colours[1] + colours[-2]) / 2))
+    if stroke.gap:
+        _path(parent, stroke, stroke.points, stroke.gap, "-gap").set("stroke", svg.hex_colour(colours[2]))
+
+
+def _curve(points: np.ndarray) -> str:
+    """Cubic Beziers through the points. Handles are no longer than the shorter neighbour allows, so straight runs stay so."""
+    closed = len(points) > 3 and (points[0] == points[-1]).all()
+    if len(points) < 3:
+        return svg.path_data([points])
+    chords = np.diff(points, axis=0)
+    lengths = np.hypot(*chords.T)[:, None] + 1e-9
+    ways = chords / lengths
+    handles = np.zeros(points.shape)
+    tangents = (ways[:-1] * lengths[:-1] + ways[1:] * lengths[1:]) / (lengths[:-1] + lengths[1:])
+    handles[1:-1] = tangents * np.minimum(lengths[:-1], lengths[1:]) / 3
+    controls = np.hstack([(points + handles)[:-1], (points - handles)[1:], points[1:]]).round(2).tolist()
+    return (
+        svg.path_data([points[:1]])
+        + "".join("C{:g},{:g} {:g},{:g} {:g},{:g}".format(*row) for row in controls)
+        + "Z" * bool(closed)
+    )

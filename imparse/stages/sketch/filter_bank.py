@@ -1,0 +1,50 @@
+"""The filters whose responses describe a texture: two octaves of grain in four directions, and their sum."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+DIRECTIONS = 4
+LEVELS = np.array([0.005, 0.05, 0.2, 0.5, 0.8, 0.95, 0.995])
+"""The shares of a filter's responses that lie below its stored quantiles."""
+_OCTAVES = (0.075, 0.15, 0.3)  # cycles per pixel; what is coarser is left to the shading
+
+
+class FilterBank:
+    """The squared gains of the oriented filters add up to that of their sum, so filtering twice and adding inverts them."""
+
+    def __init__(self, shape: tuple[int, int]) -> None:
+        self.shape = shape
+        self.padded = (cv2.getOptimalDFTSize(max(shape[0], 4)), 2 * cv2.getOptimalDFTSize(max(shape[1] + 1, 4) // 2))
+        down, across = self._frequencies()
+        radius, twice = np.sqrt(down**2 + across**2) + 1e-6, 2 * np.arctan2(down, across)
+        above, fine = (np.sin(np.pi / 2 * np.log2(radius / start).clip(0, 1)) for start in _OCTAVES[:2])
+        cosine, sine = np.cos(twice), np.sin(twice)
+        sectors = [np.maximum(wave, 0) for wave in (cosine, sine, -cosine, -sine)]
+        self.gains = [ring * sector for ring in (fine, above * np.sqrt(1 - fine**2)) for sector in sectors]
+        self.whole = above
+
+    def _frequencies(self) -> tuple[np.ndarray, np.ndarray]:
+        """Down and across, for each number of a spectrum as OpenCV packs it."""
+        rows, columns = self.padded
+        across = ((np.arange(columns) + 1) // 2 / columns).astype(np.float32)
+        down = np.repeat(np.fft.fftfreq(rows).astype(np.float32)[:, None], columns, 1)
+        down[:, [0, -1]] = ((np.arange(rows) + 1) // 2 / rows)[:, None]
+        return down, across
+
+    def spectrum(self, plane: np.ndarray) -> np.ndarray:
+        rows, columns = np.subtract(self.padded, self.shape).tolist()
+        return cv2.dft(cv2.copyMakeBorder(plane, 0, rows, 0, columns, cv2.BORDER_CONSTANT))
+
+    def plane(self, spectrum: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(
+            cv2.idft(spectrum, flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT)[: self.shape[0], : self.shape[1]]
+        )
+
+    def responses(self, plane: np.ndarray) -> Iterator[np.ndarray]:
+        """The fine filters', the coarse filters', and last the whole grain."""
+        spectrum = self.spectrum(plane)
+        return (self.plane(spectrum * gain) for gain in (*self.gains, self.whole))

@@ -1,0 +1,134 @@
+"""Phase 1: candidate edges, ridges and blobs from the boundary cue and from Gaussian derivative filters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from imparse.geometry.rasters import bilinear
+from imparse.geometry.tracing import crests, trace
+from imparse.image import Image, resized
+from imparse.kernel import kernel
+
+from .chains import Chains
+
+_FAINTEST_CUE = 0.07
+_MOST = 0.1  # of the pixels may lie on the crests of one map, which bounds the work on noise and dense patterns
+_SUM = np.ones((1, 3), np.float32)
+_SHIFTS = np.arange(-3.0, 4.0)
+
+
+@dataclass(frozen=True)
+class Proposals:
+    contours: Chains
+    """Along the crests of the boundary cue, moved onto the image's own edge where it has one."""
+    cue: np.ndarray
+    """The boundary cue at each point of the contours, before the move."""
+    edges: Chains
+    ridges: Chains
+    blobs: np.ndarray
+    """(n, 2) centres."""
+    clutter: np.ndarray
+    """A map of the median step height around each pixel."""
+
+
+def read(values: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """A map at the pixels nearest to the points."""
+    x, y = (np.rint(points[..., axis]).astype(np.intp).clip(0, values.shape[1 - axis] - 1) for axis in range(2))
+    return values.ravel().take(y * values.shape[1] + x)
+
+
+def propose(image: Image, boundary: np.ndarray, faintest: float) -> Proposals:
+    """`faintest` is the least contrast, in grey levels, that the filters report."""
+    smooth = _blurred(image.opponent, 0.9)
+    steps = 2.8 * np.sqrt(cv2.transform(_derivative(smooth, 1, 0) ** 2 + _derivative(smooth, 0, 1) ** 2, _SUM))
+    clutter = _clutter(steps)
+    allowed = cv2.dilate(image.opaque.view(np.uint8), None).view(bool)
+    floor = faintest + 0.8 * clutter
+    lines, spots = _lines_and_spots(smooth)
+    contours = _crest_chains(boundary, allowed, _FAINTEST_CUE, 3).smoothed(1, 1).evened()
+    return Proposals(
+        _snapped(contours, steps, floor),
+        contours.blurred(read(cv2.dilate(boundary, np.ones((2, 2), np.uint8)), contours.points + 0.5), 1),
+        _crest_chains(steps, allowed & (steps > 1.4 * floor), faintest, 6).smoothed(1).evened(),
+        _crest_chains(lines, image.opaque & (lines > floor), faintest, 6).smoothed(1, 1).evened(),
+        _peaks(spots, image.opaque & (spots > 1.5 * floor)),
+        clutter,
+    )
+
+
+def _blurred(values: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(values, (2 * round(2.7 * sigma) + 1,) * 2, sigma, borderType=cv2.BORDER_REPLICATE)
+
+
+def _derivative(values: np.ndarray, across: int, down: int) -> np.ndarray:
+    return cv2.Sobel(values, -1, across, down, scale=1 / 8 if across + down == 1 else 1 / 4, borderType=cv2.BORDER_REPLICATE)
+
+
+def _clutter(steps: np.ndarray) -> np.ndarray:
+    median = cv2.medianBlur(cv2.convertScaleAbs(steps[::4, ::4]), 7).astype(np.float32)
+    return resized(median, (steps.shape[1], steps.shape[0]))
+
+
+def _lines_and_spots(smooth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The contrast of the line and of the spot centred on each pixel, over two scales and the three channels."""
+    size = (smooth.shape[1], smooth.shape[0])
+    half = _blurred(resized(smooth, ((size[0] + 1) // 2, (size[1] + 1) // 2)), 1.0)
+    maps = _curvatures(cv2.extractChannel(smooth, 0))
+    coarse = np.max([_curvatures(channel) for channel in cv2.split(half)], axis=0)
+    lines, spots = (np.maximum(a, cv2.resize(b, size, interpolation=cv2.INTER_CUBIC)) for a, b in zip(maps, coarse, strict=True))
+    return lines, spots
+
+
+def _curvatures(plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From the Hessian's eigenvalues, less the slope, since the shoulders of a step curve too."""
+    xx, xy, yy = (_derivative(plane, *order) for order in ((2, 0), (1, 1), (0, 2)))
+    spread, mean = cv2.magnitude((xx - yy) / 2, xy), abs(xx + yy) / 2
+    slope = cv2.magnitude(_derivative(plane, 1, 0), _derivative(plane, 0, 1))
+    return 3.5 * (mean + spread - 0.9 * slope), 7 * (mean - 1.5 * spread - 0.5 * slope)
+
+
+def _crest_chains(strength: np.ndarray, allowed: np.ndarray, faintest: float, shortest: int) -> Chains:
+    mask, offsets = crests(strength * cv2.dilate(allowed.view(np.uint8), None), faintest)
+    mask &= allowed
+    pixels, starts = trace(mask, strength)
+    places = pixels[:, 1] * strength.shape[1] + pixels[:, 0]
+    chains = Chains(pixels + offsets.reshape(-1, 2).take(places, 0), starts)
+    totals = chains.sums(strength.ravel().take(places)) * (chains.counts >= shortest)
+    order = np.argsort(-totals, kind="stable")
+    totals[order[chains.counts[order].cumsum() > _MOST * strength.size + 1000]] = 0
+    return chains.only(totals > 0)
+
+
+def _snapped(contours: Chains, steps: np.ndarray, floor: np.ndarray) -> Chains:
+    """Each contour moved across itself to the nearest clear peak of the gradient. Between textures it stays."""
+    if not len(contours):
+        return contours
+    across = contours.blurred(_across(steps, contours.points, contours.normals, _SHIFTS), 1)
+    peak = (across[:, 1:-1] * np.exp(-(_SHIFTS[1:-1] ** 2) / 10)).argmax(1) + 1
+    before, here, after = (across[np.arange(len(peak)), peak + k] for k in (-1, 0, 1))
+    shift = _SHIFTS[peak] + (0.5 * (after - before) / np.maximum(2 * here - before - after, 1e-3)).clip(-0.7, 0.7)
+    clear = contours.blurred((here / read(floor, contours.points) - 0.8).clip(0, 1), 1, 2)
+    moved = Chains(contours.points + (contours.blurred(shift, 1) * clear)[:, None] * contours.normals, contours.starts)
+    sharp, soft = moved.smoothed(1), moved.smoothed(1, 2, 3)
+    return Chains(soft.points + clear[:, None] * (sharp.points - soft.points), contours.starts)
+
+
+@kernel
+def _across(values: np.ndarray, points: np.ndarray, normals: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    result = np.empty((len(points), len(shifts)), np.float32)
+    for i in range(len(points)):
+        for k in range(len(shifts)):
+            result[i, k] = bilinear(values, points[i, 0] + shifts[k] * normals[i, 0], points[i, 1] + shifts[k] * normals[i, 1])
+    return result
+
+
+def _peaks(strength: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """The strongest local maxima, each moved to the centroid of its top."""
+    places = np.flatnonzero(allowed & (strength >= cv2.dilate(strength, np.ones((5, 5), np.uint8))))
+    places = places[np.argsort(-strength.ravel()[places], kind="stable")[: 50 + strength.size // 600]]
+    around = np.stack(np.divmod(places, strength.shape[1])[::-1], 1)[:, None] + np.mgrid[-2:3, -2:3].reshape(2, -1).T
+    weights = read(strength, around).clip(0)
+    return (around * weights[..., None]).sum(1) / weights.sum(1)[:, None]

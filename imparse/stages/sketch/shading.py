@@ -1,0 +1,127 @@
+"""Shading between the strokes, as a sparse sum of bell-shaped bases found by matching pursuit (Zhu and Wu, section 4.2).
+
+A base is a cubic B-spline: one place of a pyramid's level, blurred by 1, 2, 1 and enlarged to the image. The blur makes
+neighbouring bases overlap, so the dictionary is overcomplete and few of them are needed.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from imparse.document.sketch import Bases
+from imparse.kernel import kernel
+
+from .costs import Costs
+
+_FINEST, _COARSEST = 1, 6  # levels; the lattice of level k has a spacing of 2 ** k pixels
+_MOST = 0.025  # bases for each pixel
+
+
+def _softened(values: np.ndarray) -> np.ndarray:
+    return cv2.GaussianBlur(values, (3, 3), 0)
+
+
+def _enlarged(values: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    return cv2.pyrUp(values, dstsize=(shape[1], shape[0]))
+
+
+def _lattice(shape: Sequence[int], level: int) -> tuple[int, int]:
+    return -(-shape[0] // 2**level), -(-shape[1] // 2**level)
+
+
+def _overlaps(level: int) -> np.ndarray:
+    """The products of a base with itself and its neighbours along one axis, per unit of the lattice."""
+    base = np.array([1, 2, 1]) / 4
+    for _ in range(level):
+        base = np.convolve(np.kron(base, [1, 0])[:-1], np.array([1, 4, 6, 4, 1]) / 8)
+    return np.correlate(base, base, "full")[len(base) - 1 + 2**level * np.arange(-3, 4)] / 2**level
+
+
+def shade(shape: tuple[int, int], shading: Sequence[Bases]) -> np.ndarray:
+    """The sum of the bases, as float32 opponent colours."""
+    by_level = {round(math.log2(bases.spacing)): bases for bases in shading}
+    field = np.zeros((*_lattice(shape, _COARSEST), 3), np.float32)
+    for level in range(_COARSEST, 0, -1):
+        if bases := by_level.get(level):
+            amplitudes = np.zeros_like(field)
+            amplitudes.reshape(-1, 3)[bases.skips.cumsum()] = bases.step * bases.amplitudes.T
+            field += _softened(amplitudes)
+        field = _enlarged(field, _lattice(shape, level - 1))
+    return field
+
+
+def pursue_shading(residual: np.ndarray, costs: Costs) -> list[Bases]:
+    """Bases for a residual in opponent colours, from the widest to the narrowest.
+
+    A base is kept if it saves more than it costs against the local grain, so a clear sky is followed more closely than gravel.
+    """
+    levels = [residual]
+    for _ in range(_COARSEST):
+        levels.append(cv2.pyrDown(levels[-1]))
+    fine = residual[..., 0] - _enlarged(cv2.extractChannel(levels[1], 0), residual.shape)
+    grain = [cv2.blur(cv2.pyrDown(abs(fine)), (7, 7))]
+    for _ in range(_COARSEST - 1):
+        grain.append(cv2.pyrDown(grain[-1]))
+    shading, field, room = [], np.zeros_like(levels[-1]), int(_MOST * residual.size / 3) + 20
+    for level in range(_COARSEST, _FINEST - 1, -1):
+        overlaps, area = _overlaps(level), 4**level
+        matches = _softened(levels[level] - _seen(field, level))
+        price = costs.base * _GRAIN_PRICE * (1 + grain[level - 1].clip(0, 14)) / area
+        step = round(math.sqrt(costs.base * _GRAIN_PRICE / area) / overlaps[3] * (1.2 if level < 3 else 0.8), 2) + 0.25
+        amplitudes = _match(matches, price.astype(np.float32), overlaps, step, room)
+        if len(places := np.flatnonzero(amplitudes.any(2))):
+            room -= len(places)
+            chosen = amplitudes.reshape(-1, 3)[places].T.astype(np.int64)
+            shading.append(Bases(2.0**level, matches.shape[1], np.diff(places, prepend=0), round(step, 2), chosen))
+        field = _enlarged(field + _softened(amplitudes * np.float32(step)), levels[level - 1].shape)
+    return shading
+
+
+_GRAIN_PRICE = 30.0
+
+
+def _seen(field: np.ndarray, level: int) -> np.ndarray:
+    """A level's field after it is enlarged to the image and shrunk again."""
+    taps = np.array([1, 4, 6, 4, 1]) / 16
+    spline = np.ones(1)
+    for _ in range(level):
+        spline = np.convolve(np.kron(spline, [1, 0])[:-1], 2 * taps)
+    gram = np.correlate(spline, spline, "full")[len(spline) - 1 + 2**level * np.arange(-2, 3)] / 2**level
+    return cv2.sepFilter2D(field, -1, gram, gram)
+
+
+@kernel
+def _match(matches: np.ndarray, price: np.ndarray, overlaps: np.ndarray, step: float, room: int) -> np.ndarray:
+    """Matching pursuit in sweeps with a falling threshold, in whole steps. Bases already taken are refitted on the way."""
+    rows, columns = price.shape
+    amplitudes, change, own = np.zeros((rows, columns, 3), np.float32), np.zeros(3), overlaps[3] ** 2
+    for sweep in range(9):
+        bar = own * 2.0 ** max(6 - sweep, 0)
+        for y in range(rows):
+            for x in range(columns):
+                power = matches[y, x, 0] ** 2 + matches[y, x, 1] ** 2 + matches[y, x, 2] ** 2
+                if amplitudes[y, x, 0] == 0 and amplitudes[y, x, 1] == 0 and amplitudes[y, x, 2] == 0:
+                    if power < bar * price[y, x] or room == 0:
+                        continue
+                    rival = 0.0
+                    for v in range(max(y - 1, 0), min(y + 2, rows)):
+                        for u in range(max(x - 1, 0), min(x + 2, columns)):
+                            rival = max(rival, matches[v, u, 0] ** 2 + matches[v, u, 1] ** 2 + matches[v, u, 2] ** 2)
+                    if rival > power:
+                        continue
+                    room -= 1
+                for c in range(3):
+                    change[c] = np.rint(matches[y, x, c] / own / step)
+                    amplitudes[y, x, c] += change[c]
+                if change[0] == 0 and change[1] == 0 and change[2] == 0:
+                    continue
+                for v in range(y - 3, y + 4):
+                    for u in range(x - 3, x + 4):
+                        if 0 <= v < rows and 0 <= u < columns:
+                            for c in range(3):
+                                matches[v, u, c] -= step * change[c] * overlaps[v - y + 3] * overlaps[u - x + 3]
+    return amplitudes
