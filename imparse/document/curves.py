@@ -70,10 +70,8 @@ class Group(Entry, frozen=True):
 class Curves(Entry, frozen=True):
     curves: list[Curve]
     groups: list[Group]
-    chain: Chain | None = None
-    """The run that found the curves."""
-    grouping: Chain | None = None
-    """The run that grouped them."""
+    chains: dict[str, Chain] | None = None
+    """How the samplers over `bars`, `runs` of bars and `groups` ran. One that had nothing to sample is left out."""
 
     def back_to_front(self) -> list[Curve]:
         """An order for painting. Curves that weave over and under have none, and then some crossings come out reversed."""

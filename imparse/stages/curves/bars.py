@@ -9,23 +9,24 @@ import numpy as np
 
 from imparse.geometry.neighbours import near_pairs
 from imparse.image import OPPONENT, Image
-from imparse.stages.cues.stage import Cues
 
 from .sections import cross, dot, frame_distance, norm, normal, pixels_at, sections, unit
 from .settings import CurveSettings
 
-_REACH = 16
+_REACH = 18
 _WIDTHS, _SHIFTS = np.array([(w, s) for w in (1.5, 2.5, 3.5, 5, 7, 9, 12, 15) for s in np.linspace(-1, 1, 7) * (1.2 + 0.2 * w)]).T
 _NOISE = 1.2  # grey levels: rounding and compression, which even a flat surface has
-_HALO = 0.12  # sharpening leaves an overshoot of about this share of a step beside it
+_HALO = 0.25  # sharpening leaves an overshoot of about this share of a step beside it
+_HOPELESS = -0.7  # a gap costs less per pixel than a bar with this gain
+_FAINTEST = 0.3  # no cue makes up for a contrast below this share of the scatter
 _BATCH = 4096
 
 
 def _bands() -> np.ndarray:
-    """(templates, 3, samples) weights that average a cross-section over a bar's body and over each of its flanks."""
+    """(templates, 5, samples) weights that average a cross-section over a bar's body, its two flanks, and the ground beyond."""
     across, half = np.arange(-_REACH, _REACH + 1) - _SHIFTS[:, None], _WIDTHS[:, None] / 2
-    inner, outer = half + 0.75, 1.4 * half + 2.75
-    limits = ((-0.9 * half, 0.9 * half), (-outer, -inner), (inner, outer))
+    inner, outer, far = half + 0.75, 1.3 * half + 2.75, 1.3 * half + 5.5
+    limits = ((-0.9 * half, 0.9 * half), (-outer, -inner), (inner, outer), (-far, -outer), (outer, far))
     bands = np.stack([(np.minimum(across + 0.5, high) - np.maximum(across - 0.5, low)).clip(0) for low, high in limits], 1)
     return (bands / bands.sum(2, keepdims=True)).astype(np.float32)
 
@@ -52,23 +53,42 @@ class Bars(NamedTuple):
     def direction(self) -> np.ndarray:
         return unit(self.axis[:, -1] - self.axis[:, 0])
 
+    def points_along(self, entries: np.ndarray) -> np.ndarray:
+        """The axes of the bars with these ends, each starting at that end."""
+        axes = self.axis[entries // 2]
+        return np.where(entries[:, None, None] % 2, axes[:, ::-1], axes)
+
     def only(self, chosen: np.ndarray) -> Bars:
         return Bars(*(values[chosen] for values in self))
 
 
-def fit_bars(image: Image, cues: Cues, axes: np.ndarray, settings: CurveSettings) -> Bars:
+def fit_bars(image: Image, ridge: np.ndarray, axes: np.ndarray, settings: CurveSettings) -> Bars:
     """Fit a bar to each proposed axis, and keep those that could be part of a curve."""
-    surround = _surround(image.rgb)
-    clutter = cv2.blur(cues.ridge, (41, 41))
-    batches = [_fit(image, cues.ridge, surround, clutter, axes[i : i + _BATCH], settings) for i in range(0, len(axes), _BATCH)]
-    bars = Bars(*map(np.concatenate, zip(*batches, strict=True)))
-    bars = bars.only(bars.gain > -0.6 * bars.length)
+    batches = [_measure(image, axes[i : i + _BATCH], settings.polarity) for i in range(0, len(axes), _BATCH)]
+    centred, width, bands = map(np.concatenate, zip(*batches, strict=True))
+    middle, length = centred.mean(1), norm(np.diff(axes, axis=1)).sum(1)
+    contrast, evidence = _evidence(bands, pixels_at(_surround(image.rgb), middle / 4))
+    cue = pixels_at(ridge, axes).clip(0.1, 0.97)
+    rate = (
+        settings.image_weight * evidence
+        + settings.cue_weight * np.log(cue / (1 - cue)).mean(1)
+        - settings.clutter_cost * pixels_at(_clutter(ridge), middle / 4)
+        - settings.length_cost
+    )
+    possible = ~_wrong_polarity(contrast[:, 0], settings.polarity) & pixels_at(image.opaque, middle) & (rate > _HOPELESS)
+    possible &= evidence > np.log(_FAINTEST)
+    possible &= frame_distance(centred, image.shape).max(1) > width / 2 + 2
+    bars = Bars(centred, length, width, bands[..., 0].mean(1), contrast, rate * length).only(possible)
     return bars.only(~_explained_away(bars))
 
 
-def _surround(rgb: np.ndarray) -> np.ndarray:
-    """The usual colour within about 25 pixels, at a quarter of the size."""
-    return cv2.transform(cv2.medianBlur(np.ascontiguousarray(rgb[::4, ::4]), 13).astype(np.float32), OPPONENT)
+def _measure(image: Image, axes: np.ndarray, polarity: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The centred axes, the widths, and the (bars, stations, 3, 5) colours of the bands."""
+    across = normal(unit(axes[:, -1] - axes[:, 0]))[:, None]
+    profiles = sections(image.opponent, axes, across, 2 * _REACH + 1)
+    best = _best_templates(profiles.mean(1), polarity)
+    bands = profiles.reshape(len(axes), -1, profiles.shape[3]) @ _BANDS[best].transpose(0, 2, 1)
+    return axes + across * _SHIFTS[best, None, None], _WIDTHS[best], bands.reshape(*profiles.shape[:3], -1)
 
 
 def _best_templates(profiles: np.ndarray, polarity: str) -> np.ndarray:
@@ -84,39 +104,46 @@ def _wrong_polarity(brighter: np.ndarray, polarity: str) -> np.ndarray:
     return brighter * {"dark": 1, "bright": -1, "both": 0}[polarity] > 0
 
 
-def _fit(
-    image: Image, ridge: np.ndarray, surround: np.ndarray, clutter: np.ndarray, axes: np.ndarray, settings: CurveSettings
-) -> Bars:
-    across = normal(unit(axes[:, -1] - axes[:, 0]))[:, None]
-    profiles = sections(image.opponent, axes, across, 2 * _REACH + 1)
-    best = _best_templates(profiles.mean(1), settings.polarity)
-    bands = (profiles.reshape(len(axes), -1, profiles.shape[3]) @ _BANDS[best].transpose(0, 2, 1)).reshape(len(axes), -1, 3, 3)
-    body, left, right = np.moveaxis(bands.mean(1), -1, 0)
+def _evidence(bands: np.ndarray, surround: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each bar's contrast, and the log of that over the scatter which the background would have without it.
+
+    Without a bar, the body is some mixture of its flanks, which covers a step edge of any blur; or it has the colour of the wider
+    surroundings, which covers the gap between two bars.
+    """
+    body, left, right, far_left, far_right = np.moveaxis(bands.mean(1), -1, 0)
     step = right - left
     contrast = body - left - step * (dot(body - left, step) / (dot(step, step) + 1e-6)).clip(0, 1)[:, None]
-    centred, length = axes + across * _SHIFTS[best, None, None], norm(np.diff(axes, axis=1)).sum(1)
-    middle = centred.mean(1)
+    height = np.minimum(norm(contrast), 2 * norm(body - surround))
+    grain = bands[..., :3].var(1).sum(1) @ np.array([0.2, 0.4, 0.4])
+    shading = np.minimum(norm(far_left - left), norm(far_right - right))
+    scatter = np.sqrt(grain + 3 * _NOISE**2 + (_HALO * norm(step)) ** 2 + shading**2)
+    return contrast, np.log(height / scatter + 0.02)
 
-    # The gap between two bars stands out from its flanks, but not from the wider surroundings.
-    height = np.minimum(norm(contrast), 2 * norm(body - pixels_at(surround, middle / 4)))
-    variance = bands.var(1).sum(1) @ np.array([0.2, 0.4, 0.4]) + 3 * _NOISE**2 + _HALO**2 * dot(step, step)
-    cue = pixels_at(ridge, axes).clip(0.02, 0.98)
-    odds = np.log(cue / (1 - cue)).mean(1)
-    evidence = np.log(height / np.sqrt(variance) + 0.05)
-    crowd = pixels_at(clutter, middle)
-    rate = settings.cue_weight * odds + settings.image_weight * evidence - settings.length_cost - settings.clutter_cost * crowd
-    void = _wrong_polarity(contrast[:, 0], settings.polarity) | ~pixels_at(image.opaque, middle)
-    void |= frame_distance(centred, image.shape).max(1) < _WIDTHS[best] / 2 + 2
-    return Bars(centred, length, _WIDTHS[best], body, contrast, np.where(void, -np.inf, rate * length))
+
+def _surround(rgb: np.ndarray) -> np.ndarray:
+    """The usual colour within about 25 pixels, at a quarter of the size."""
+    return cv2.transform(cv2.medianBlur(np.ascontiguousarray(rgb[::4, ::4]), 13).astype(np.float32), OPPONENT)
+
+
+def _clutter(ridge: np.ndarray) -> np.ndarray:
+    """The share of the cue nearby that is undecided, at a quarter of the size. It is high in texture, and low among real curves."""
+    coarse = np.ascontiguousarray(ridge[::2, ::2])
+    undecided, total = (cv2.blur(values, (31, 31))[::2, ::2] for values in (np.minimum(coarse, 1 - coarse), coarse))
+    return undecided / (total + 0.02)
 
 
 def _explained_away(bars: Bars) -> np.ndarray:
-    """Which bars lie mostly within a better one: a pixel is explained once."""
-    middle, direction = bars.axis.mean(1), bars.direction
-    a, b = near_pairs(middle, middle, 12)
-    rank = np.argsort(np.argsort(bars.gain / bars.length, kind="stable"))
-    offset = middle[a] - middle[b]
-    alongside = abs(dot(direction[b], offset)) < 0.45 * bars.length[b]
-    within = abs(cross(direction[b], offset)) < np.maximum(bars.width[a], bars.width[b]) / 2 + 0.5
-    covered = (rank[a] < rank[b]) & alongside & within & (abs(dot(direction[a], direction[b])) > 0.9)
-    return np.bincount(a[covered], minlength=len(middle)) > 0
+    """Which bars lie mostly within a better one, or are only the ground between two thinner ones: a pixel is explained once."""
+    middle, direction, rate = bars.axis.mean(1), bars.direction, bars.gain / bars.length
+    a, b = near_pairs(middle, middle, 18)
+    parallel = abs(dot(direction[a], direction[b])) > 0.9
+    a, b = a[parallel], b[parallel]
+    offset, rank = middle[a] - middle[b], np.argsort(np.argsort(rate, kind="stable"))
+    along, aside = abs(dot(direction[b], offset)) / bars.length[b], cross(direction[a], offset)
+    within = (along < 0.55) & (abs(aside) < (bars.width[a] + bars.width[b]) / 2) & (rank[a] < rank[b])
+    beside = (along < 0.9) & (abs(aside) < (bars.width[a] + bars.width[b]) / 2 + 4) & (bars.width[b] < bars.width[a])
+    beside &= (rate[b] > 0) & (dot(bars.contrast[a], bars.contrast[b]) < 0)
+    covered, left, right = (
+        np.bincount(a[chosen], minlength=len(middle)) > 0 for chosen in (within, beside & (aside > 0), beside & (aside < 0))
+    )
+    return covered | (left & right)

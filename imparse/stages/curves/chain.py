@@ -91,6 +91,10 @@ def paths(field: Field, state: State) -> list[np.ndarray]:
     return found
 
 
+def is_ring(path: np.ndarray) -> bool:
+    return len(path) > 1 and bool(path[0] == path[-1])
+
+
 @kernel
 def run(rng: np.random.Generator, field: Field, state: State, steps: int, temperature: float, tally: np.ndarray) -> float:
     """Take steps at one temperature, and return the change in energy."""

@@ -1,80 +1,106 @@
-"""The energy of a set of curves: what each bar gains, what each join costs, and what it costs to end."""
+"""The energy of a set of curves: what each run of bars gains, what each join costs, and what it costs to end."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
 from imparse.geometry.neighbours import cheapest, near_pairs
-from imparse.geometry.polylines import join_cost
+from imparse.geometry.polylines import arc_lengths, join_cost
 from imparse.image import Image
 from imparse.kernel import kernel
 
 from .bars import Bars
 from .chain import Field, field_of
-from .sections import cross, dot, frame_distance, norm, pixels_at
+from .sections import cross, dot, frame_distance, norm, pixels_at, unit
 from .settings import CurveSettings
 
-_LONGEST_GAP = 30.0
 _CHOICES = 5  # joins proposed at each end
+_CONTEXT = 26.0  # the stretch of a run that gives an end its direction, width and colour
 
 
-def link_bars(image: Image, ridge: np.ndarray, bars: Bars, settings: CurveSettings) -> Field:
-    tips = bars.axis[:, [0, -1]].reshape(-1, 2)
-    outward = (bars.direction[:, None] * np.array([[-1], [1]])).reshape(-1, 2)
-    a, b = near_pairs(tips, tips, _LONGEST_GAP)
-    a, b = a[a // 2 < b // 2], b[a // 2 < b // 2]
-    gap = tips[b] - tips[a]
-    slack = 0.7 * norm(gap) - 3
-    facing = (dot(gap, outward[a]) > slack) & (dot(gap, outward[b]) < -slack) & (dot(outward[a], outward[b]) < 0.2)
+class Ends(NamedTuple):
+    """Run i has the ends 2i and 2i + 1."""
+
+    tip: np.ndarray
+    anchor: np.ndarray
+    """A point a little before the tip, where a junction no longer bends the axis."""
+    outward: np.ndarray
+    length: np.ndarray
+    width: np.ndarray
+    colour: np.ndarray
+    contrast: np.ndarray
+
+
+def ends_of(bars: Bars, entries: np.ndarray, sizes: np.ndarray) -> Ends:
+    """The ends of runs of bars. `entries` lists the end by which each bar is entered, and `sizes` the bars in each run."""
+    points, stations = bars.points_along(entries).reshape(-1, 2), bars.axis.shape[1]
+    along = arc_lengths(points)
+    tips = (stations * np.stack([sizes.cumsum() - sizes, sizes.cumsum()], 1) - [0, 1]).ravel()
+    inward, length = np.tile([1, -1], len(sizes)), np.repeat(along[tips[1::2]] - along[tips[::2]], 2)
+    depths = np.minimum([[3], [7], [_CONTEXT]], length * np.array([[0.1], [0.5], [0.95]]))
+    near, anchor, far = np.stack([np.interp(along[tips] + inward * depths, along, axis) for axis in points.T], -1)
+
+    last = np.searchsorted(along, along[tips] + inward * depths[2]) - (inward > 0)
+    low, high = np.sort([tips // stations, last // stations], 0)
+    looks = np.column_stack([np.ones(len(bars.gain)), bars.width, bars.colour, bars.contrast]) * bars.gain.clip(1)[:, None]
+    totals = np.vstack([np.zeros(8), looks[entries // 2].cumsum(0)])
+    sums = totals[high + 1] - totals[low]
+    means = sums[:, 1:] / sums[:, :1]
+    return Ends(points[tips], anchor, unit(near - far), length, means[:, 0], means[:, 1:4], means[:, 4:])
+
+
+def link(image: Image, ridge: np.ndarray, ends: Ends, gains: np.ndarray, longest_gap: float, settings: CurveSettings) -> Field:
+    """The energy over runs with these ends and gains, with the joins that are worth proposing."""
+    a, b = near_pairs(ends.tip, ends.tip, longest_gap)
+    ahead = (a // 2 < b // 2) & (
+        ends.outward[:, 0][a] * ends.outward[:, 0][b] + ends.outward[:, 1][a] * ends.outward[:, 1][b] < 0.2
+    )
+    a, b = a[ahead], b[ahead]
+    gap = ends.tip[b] - ends.tip[a]
+    slack = 0.7 * norm(gap) - 4
+    facing = (dot(gap, ends.outward[a]) > slack) & (dot(gap, ends.outward[b]) < -slack)
     a, b = a[facing], b[facing]
     costs = (
-        _elastica(bars, a // 2, b // 2, outward[a], -outward[b], settings)
-        + _gap(image, ridge, tips[a], tips[b], settings)
-        + _mismatch(bars, a // 2, b // 2)
+        settings.bending * _elastica(ends, a, b)
+        + settings.gap_cost * _gap(image, ridge, ends.tip[a], ends.tip[b])
+        + settings.change_cost * _change(ends, a, b)
     )
+    # A long run seldom just stops. Its gain pays for the dearer ends, so that it is no likelier to die, only to go on.
+    inertia = settings.inertia * ((ends.length - 16) / 50).clip(0, 1)
+    end_costs = settings.end_cost * np.where(frame_distance(ends.tip, image.shape) < 4, 0.5, 1.0) + inertia
     ranked = cheapest(np.r_[a, b], np.r_[costs, costs], _CHOICES) % max(len(a), 1)
-    kept = np.flatnonzero((np.bincount(ranked, minlength=len(a)) == 2) & (costs < 2 * settings.end_cost + 1))
-    return field_of(bars.gain, _end_costs(image, bars, tips, settings), np.stack([a[kept], b[kept]], 1), costs[kept])
+    kept = np.flatnonzero((np.bincount(ranked, minlength=len(a)) == 2) & (costs < end_costs[a] + end_costs[b] + 1))
+    return field_of(gains + 2 * inertia[::2], end_costs, np.stack([a[kept], b[kept]], 1), costs[kept])
 
 
-def _elastica(
-    bars: Bars, a: np.ndarray, b: np.ndarray, leaving: np.ndarray, arriving: np.ndarray, settings: CurveSettings
-) -> np.ndarray:
-    """The bending energy of the smooth join from the middle of one bar to the middle of the next."""
-    middle = bars.axis.mean(1)
-    chord = middle[b] - middle[a]
-    turns = [np.arctan2(cross(chord, direction), dot(chord, direction)) for direction in (leaving, arriving)]
-    certainty = np.minimum(np.minimum(bars.length[a], bars.length[b]) / 10, 1)  # a short bar says little about its direction
-    return _bends(norm(chord), turns[0], turns[1]) * settings.bending * certainty
+def _elastica(ends: Ends, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The bending energy of the smooth join from one anchor to the other. A short run says little about its direction."""
+    chord = ends.anchor[b] - ends.anchor[a]
+    turns = [np.arctan2(cross(chord, direction), dot(chord, direction)) for direction in (ends.outward[a], -ends.outward[b])]
+    return _bends(norm(chord), turns[0], turns[1]) * np.minimum(np.minimum(ends.length[a], ends.length[b]) / 12, 1.6)
 
 
 @kernel
 def _bends(spans: np.ndarray, turns_a: np.ndarray, turns_b: np.ndarray) -> np.ndarray:
-    """Squared curvature integrated along each join, times its span in units of a long bar so that scale hardly matters."""
+    """Squared curvature integrated along each join, times its span so that scale does not matter. It overwrites `spans`."""
     for i in range(len(spans)):
-        bend = join_cost(spans[i], turns_a[i], turns_b[i], 1.0) - join_cost(spans[i], turns_a[i], turns_b[i], 0.0)
-        spans[i] = bend * spans[i] / 2
+        spans[i] *= join_cost(spans[i], turns_a[i], turns_b[i], 1.0) - join_cost(spans[i], turns_a[i], turns_b[i], 0.0)
     return spans
 
 
-def _gap(image: Image, ridge: np.ndarray, start: np.ndarray, end: np.ndarray, settings: CurveSettings) -> np.ndarray:
-    """The cost of the length that no bar covers: less where the cue goes on, as in a crossing; infinite over transparency."""
+def _gap(image: Image, ridge: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """The length that no bar covers. It counts less where the cue goes on, as in a crossing; transparency is not bridged."""
     between = start[:, None] + (end - start)[:, None] * np.linspace(0.1, 0.9, 7)[:, None]
-    cost = settings.gap_cost * norm(end - start) * (2.5 - 2 * pixels_at(ridge, between).mean(1))
-    return np.where(pixels_at(image.opaque, between).all(1), cost, np.inf)
+    return np.where(
+        pixels_at(image.opaque, between).all(1), norm(end - start) * (1 - 0.75 * pixels_at(ridge, between).mean(1)), 1e9
+    )
 
 
-def _mismatch(bars: Bars, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def _change(ends: Ends, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Changes of width and colour. Over a changing background an opaque curve keeps its colour, a faint one its contrast."""
-    height = (norm(bars.contrast[a]) + norm(bars.contrast[b])) / 2 + 10
-    change = np.minimum(norm(bars.colour[a] - bars.colour[b]), 1.5 * norm(bars.contrast[a] - bars.contrast[b])) / height
-    return 1.5 * np.log1p(2 * change**2) + np.log((bars.width[a] + 1) / (bars.width[b] + 1)) ** 2
-
-
-def _end_costs(image: Image, bars: Bars, tips: np.ndarray, settings: CurveSettings) -> np.ndarray:
-    """A curve ends more readily at the frame, or against the side of a convincing bar."""
-    strong = bars.only(bars.gain > 0.2 * bars.length)
-    end, station = near_pairs(tips, strong.axis.reshape(-1, 2), 7)
-    abuts = abs(dot(bars.direction[end // 2], strong.direction[station // bars.axis.shape[1]])) < 0.85
-    natural = (np.bincount(end[abuts], minlength=len(tips)) > 0) | (frame_distance(tips, image.shape) < 4)
-    return settings.end_cost * np.where(natural, 0.7, 1.0)
+    height = (norm(ends.contrast[a]) + norm(ends.contrast[b])) / 2 + 10
+    change = np.minimum(norm(ends.colour[a] - ends.colour[b]), 1.5 * norm(ends.contrast[a] - ends.contrast[b])) / height
+    opposite = dot(ends.contrast[a], ends.contrast[b]) < 0
+    return np.log1p(2 * change**2) + 2 * opposite + np.log((ends.width[a] + 1) / (ends.width[b] + 1)) ** 2

@@ -69,17 +69,21 @@ def parallel_bonds(layout: Layout, settings: CurveSettings) -> Bonds:
     )
     cost[spacing < (layout.width[a] + layout.width[b]) / 2] = np.inf
     hands = np.stack([3 * a + 1 + (sides[0] > 0), 3 * b + 1 + (sides[1] > 0)], 1)
+    nearest = np.full(3 * len(chord), np.inf)
+    np.minimum.at(nearest, hands[cost < -3], spacing[cost < -3, None])
+    cost += 4 * np.log((spacing[:, None] / nearest[hands]).clip(1)).sum(1)  # for skipping a likelier neighbour
     kept = np.unique(cheapest(hands.ravel(), np.repeat(cost, 2), _CHOICES) // 2)
     kept = kept[cost[kept] < 0]
     return Bonds(hands[kept], cost[kept])
 
 
-def tree_bonds(layout: Layout, settings: CurveSettings) -> tuple[Bonds, np.ndarray]:
+def tree_bonds(layout: Layout, crossed: np.ndarray, settings: CurveSettings) -> tuple[Bonds, np.ndarray]:
     """A branch starts at its parent, leaves it at an acute angle, is no wider, and has its colour.
 
     Also returns, for each bond, which end of the child (0 or 1) meets which of the layout's points.
     """
     tips = layout.ends.ravel()
+    tangled = settings.crossing_cost * (np.bincount(crossed.ravel(), minlength=len(layout.length)) - 2).clip(0, 6)
     end, point = near_pairs(layout.points[tips], layout.points, _LONGEST_GAP)
     apart = layout.curve[point] != end // 2
     end, point = end[apart], point[apart]
@@ -95,7 +99,10 @@ def tree_bonds(layout: Layout, settings: CurveSettings) -> tuple[Bonds, np.ndarr
     cost = (
         miss
         + 1.5 * cross(outward, layout.tangents[point]) ** 2
-        + 3 * np.log((layout.width[child] + 1) / (layout.widths[point] + 1)).clip(-0.2)
+        + 8 * np.log((layout.width[child] + 1) / (layout.widths[point] + 1.3)).clip(0)
+        + 2 * np.log(layout.widths[tips[end ^ 1]] / layout.widths[tip]).clip(0)
+        + tangled[child]
+        + tangled[parent]
         + np.log(layout.length[child] / layout.length[parent]).clip(0) ** 2
         + layout.unlikeness(tip, point)
         - settings.branch_reward

@@ -8,17 +8,17 @@ from collections import defaultdict
 import numpy as np
 from msgspec.structs import replace
 
-from imparse.document.curves import Curve, Curves
+from imparse.document.chain import Chain
+from imparse.document.curves import Curve, Curves, Group
 from imparse.geometry.polylines import arc_lengths
 from imparse.image import Image
 from imparse.stages.cues.stage import Cues
 
 from .bars import fit_bars
-from .chain import bar_energies, paths, sample_curves
 from .fitting import Ribbon, fit_ribbons
 from .grouping import Bonds, sample_groups
 from .groups import grouped, rows_of
-from .links import link_bars
+from .linking import link_curves
 from .proposals import propose_axes
 from .relations import Layout, crossings, parallel_bonds, tree_bonds
 from .settings import CurveSettings
@@ -31,16 +31,13 @@ def find_curves(image: Image, cues: Cues, settings: CurveSettings, detail: float
     axes = propose_axes(cues.ridge, settings.threshold)
     if not len(axes):
         return Curves(curves=[], groups=[])
-    bars = fit_bars(image, cues, axes, settings)
-    field = link_bars(image, cues.ridge, bars, settings)
-    state, chain = sample_curves(field, settings, rng)
-    energies = bar_energies(field, state)
-    found = [(-float(energies[np.unique(path // 2)].sum()), path) for path in paths(field, state)]
-    found = sorted((pair for pair in found if pair[0] > 0), key=lambda pair: -pair[0])
+    bars = fit_bars(image, cues.ridge, axes, settings)
+    found, chains = link_curves(image, cues.ridge, bars, settings, rng)
     if not found:
-        return Curves(curves=[], groups=[], chain=chain)
-    ribbons = with_tips(image, fit_ribbons(image, bars, [path for _, path in found]))
-    return replace(_related(image, ribbons, [gain for gain, _ in found], settings, rng), chain=chain)
+        return Curves(curves=[], groups=[], chains=chains)
+    ribbons = with_tips(image, fit_ribbons(image, bars, [path.entries for path in found]))
+    curves, groups, chains["groups"] = _related(image, ribbons, [path.gain for path in found], settings, rng)
+    return Curves(curves=curves, groups=groups, chains=chains)
 
 
 def keep_curves(curves: Curves, ids: set[int]) -> Curves:
@@ -67,10 +64,11 @@ def _at_detail(settings: CurveSettings, detail: float) -> CurveSettings:
 
 def _related(
     image: Image, ribbons: list[Ribbon], gains: list[float], settings: CurveSettings, rng: np.random.Generator
-) -> Curves:
+) -> tuple[list[Curve], list[Group], Chain]:
     """Sample the groups, start each branch on its parent, and order the crossings."""
     layout = Layout(ribbons)
-    (branches, meetings), neighbours = tree_bonds(layout, settings), parallel_bonds(layout, settings)
+    crossed = crossings(image, layout)
+    (branches, meetings), neighbours = tree_bonds(layout, crossed, settings), parallel_bonds(layout, settings)
     bonds = Bonds(*map(np.concatenate, zip(branches, neighbours, strict=True)))
     held, grouping = sample_groups(bonds, len(ribbons), settings, rng)
     in_tree, parents, over = held < len(meetings), {}, defaultdict(list)
@@ -79,11 +77,11 @@ def _related(
             _rooted(ribbons[child].reversed() if end else ribbons[child], layout.points[point]),
             parent + 1,
         )
-    for front, back in crossings(image, layout).tolist():
+    for front, back in crossed.tolist():
         over[front].append(back + 1)
     curves = [_entry(i + 1, ribbon, gains[i], sorted(over[i]), parents.get(i)) for i, ribbon in enumerate(ribbons)]
     curves, groups = grouped(curves, rows_of((bonds.hands[held[~in_tree]] // 3 + 1).tolist()))
-    return Curves(curves=curves, groups=groups, grouping=grouping)
+    return curves, groups, grouping
 
 
 def _rooted(ribbon: Ribbon, start: np.ndarray) -> Ribbon:
@@ -107,7 +105,7 @@ def _entry(identifier: int, ribbon: Ribbon, gain: float, over: list[int], parent
         length=length,
         mean_width=float(ribbon.widths.mean()),
         tortuosity=max(length / chord, 1.0) if chord > 0.5 else None,
-        contrast=min(max(ribbon.contrast, -1.0), 1.0),
+        contrast=ribbon.contrast,
         colours=ribbon.colours,
         blur=ribbon.blur,
         over=over,

@@ -1,0 +1,69 @@
+"""From bars to curves, by the same Markov chain at two levels.
+
+The first level chooses bars and joins them. Single bars are bent and discoloured by the junctions that they lie in, so its curves
+are then cut at their doubtful joins, and the second level chooses and joins the resulting runs, judging each by a longer stretch.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from imparse.document.chain import Chain
+from imparse.image import Image
+
+from .bars import Bars
+from .chain import Field, State, bar_energies, is_ring, paths, sample_curves
+from .links import ends_of, link
+from .settings import CurveSettings
+
+_BAR_GAP = 22.0
+_RUN_GAP = 50.0
+_DOUBTFUL = 1.5  # nats
+
+
+class Path(NamedTuple):
+    """A curve as a chain of bars."""
+
+    entries: np.ndarray
+    """The end by which each bar is entered. A ring repeats its first."""
+    gain: float
+
+
+def link_curves(
+    image: Image, ridge: np.ndarray, bars: Bars, settings: CurveSettings, rng: np.random.Generator
+) -> tuple[list[Path], dict[str, Chain]]:
+    """The curves that pay for themselves, best first, and the record of each level."""
+    if not len(bars.gain):
+        return [], {}
+    singles = ends_of(bars, 2 * np.arange(len(bars.gain)), np.ones(len(bars.gain), np.int64))
+    field = link(image, ridge, singles, bars.gain, _BAR_GAP, settings)
+    state, first = sample_curves(field, settings, rng)
+    if not state.alive.any():
+        return [], {"bars": first}
+    entries, sizes, gains = _runs(field, state)
+    field = link(image, ridge, ends_of(bars, entries, sizes), gains, _RUN_GAP, settings)
+    state, second = sample_curves(field, settings, rng)
+    runs, energies = np.split(entries, sizes.cumsum()[:-1]), bar_energies(field, state)
+    found = [Path(_spelled_out(path, runs), -float(energies[path[is_ring(path) :] // 2].sum())) for path in paths(field, state)]
+    return sorted((path for path in found if path.gain > 0), key=lambda path: -path.gain), {"bars": first, "runs": second}
+
+
+def _runs(field: Field, state: State) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Cut the curves at doubtful joins. Returns all entries in order, the size of each run, and its gain less its own joins."""
+    entries, cuts = [], []
+    for path in paths(field, state):
+        entries.append(path[is_ring(path) :])
+        cuts.append(np.arange(len(entries[-1])) % (len(path) // 2 if is_ring(path) else len(path)) == 0)
+    entry = np.concatenate(entries)
+    cost = np.r_[field.cost, 0][state.join[entry]]
+    cut = np.concatenate(cuts) | (cost > _DOUBTFUL)
+    starts = np.flatnonzero(cut)
+    return entry, np.diff(starts, append=len(entry)), np.add.reduceat(field.gain[entry // 2] - cost * ~cut, starts)
+
+
+def _spelled_out(path: np.ndarray, runs: list[np.ndarray]) -> np.ndarray:
+    """A path of runs as a path of bars."""
+    pieces = [runs[end // 2][::-1] ^ 1 if end % 2 else runs[end // 2] for end in path.tolist()]
+    return np.concatenate([*pieces[:-1], pieces[-1][:1]] if is_ring(path) else pieces)

@@ -1,0 +1,70 @@
+"""The pictures, the drawing and the table."""
+
+import csv
+import io
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+import resvg_py
+from msgspec.structs import replace
+
+from imparse.document.curves import Curves
+from imparse.export.curves_svg import curves_svg
+from imparse.export.table import curves_csv
+from imparse.geometry.neighbours import near_pairs
+from imparse.render import canvas
+from imparse.render.curves import curves_panel, draw_curves, paint_curves
+from tests.curves.drawing import BRIGHT, fence, found, line, scene, tree, view_of
+
+STROKES = [*fence(), *tree(220), (line((5, 70), (130, 95)), 3, BRIGHT)]
+SHAPE = (160, 320)
+
+
+@cache
+def view():
+    pixels = scene(STROKES, SHAPE)
+    return view_of(pixels, found(pixels))
+
+
+def test_painting_gives_the_scene_back():
+    picture = canvas.blank(SHAPE, (140, 140, 140))
+    paint_curves(picture, view().working.curves)
+    assert cv2.PSNR(picture, scene(STROKES, SHAPE, noise=0)) > 35
+
+
+def test_the_drawing_lies_over_the_scene():
+    png = resvg_py.svg_to_bytes(svg_string=curves_svg(view()).decode(), background="#8c8c8c")
+    picture = cv2.imdecode(np.frombuffer(bytes(png), np.uint8), cv2.IMREAD_COLOR)[..., ::-1]
+    assert cv2.PSNR(picture, scene(STROKES, SHAPE, blur=0, noise=0)) > 32
+
+
+def test_the_panel_colours_curves_by_kind():
+    panel, keys = curves_panel(view())
+    assert panel.shape == (*SHAPE, 3) and [key.label for key in keys[:3]] == ["free (1)", "parallel (5)", "tree (4)"]
+    assert panel[135, 220] == pytest.approx(canvas.GREEN, abs=3) and panel[36, 31] == pytest.approx(canvas.BLUE, abs=10)
+    assert (draw_curves(view())[: SHAPE[0], : SHAPE[1]] == panel).all()
+
+
+def test_an_image_without_curves_has_a_picture_a_drawing_and_a_header():
+    empty = view_of(scene([], (1, 1)), Curves(curves=[], groups=[]))
+    assert [key.label for key in curves_panel(empty)[1]] == ["no curves"] and draw_curves(empty).ndim == 3
+    assert b"<path" not in curves_svg(empty) and b"".join(curves_csv([empty.document])).count(b"\n") == 1
+
+
+def test_the_table_has_a_row_for_each_curve_and_group_of_each_image():
+    document = view().document
+    names = ["żuraw, 1.png", "=cmd.png"]
+    table = b"".join(curves_csv(replace(document, image=replace(document.image, path=name)) for name in names))
+    rows = list(csv.DictReader(io.StringIO(table.decode("utf-8-sig"))))
+    assert table.startswith(b"\xef\xbb\xbf") and [row["image"] for row in rows] == [names[0]] * 12 + ["./=cmd.png"] * 12
+    kinds = {row["kind"]: row for row in rows}
+    assert kinds["tree"]["branch_points"] == "3" and float(kinds["parallel"]["spacing"]) == pytest.approx(16, abs=0.3)
+    assert float(kinds["curve"]["length"]) == document.curves.curves[-1].length
+
+
+def test_near_pairs_agree_with_all_distances():
+    points, others = np.random.default_rng(0).uniform(-20, 60, (2, 150, 2))
+    expected = np.argwhere(np.linalg.norm(points[:, None] - others, axis=2) <= 9).tolist()
+    assert sorted(np.stack(near_pairs(points, others, 9), 1).tolist()) == expected
