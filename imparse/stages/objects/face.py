@@ -109,7 +109,7 @@ def judge_face(rgb: np.ndarray, grey: np.ndarray, proposal: Proposal, settings: 
         contrast=(standardised(pixels) @ colours / len(pixels)).round(1),
     )
     turn = np.linspace(0, 2 * np.pi, 24, endpoint=False)
-    oval = placed(_HALF - 0.5 + 1.1 * _HALF * np.column_stack([np.cos(turn), np.sin(turn)]), corners, SIZE)
+    oval = placed(_HALF - 0.5 + 1.2 * _HALF * np.column_stack([np.cos(turn), np.sin(turn)]), corners, SIZE)
     gain = prior + settings.face_weight * ratio
     return Object(id=1, kind="face", box=bounding_box(oval), polygon=oval, gain=gain, prior=prior, rival=rival, face=face)
 

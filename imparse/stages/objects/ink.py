@@ -31,25 +31,29 @@ def _size(corners: np.ndarray, thickness: float) -> tuple[int, int]:
     return width, height
 
 
-def _inkiness(patch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Grey levels along the patch's main colour axis, and the mask of the side of Otsu's threshold that is rarer on the rim."""
+def _levels(patch: np.ndarray) -> np.ndarray:
+    """Grey levels along the patch's main colour axis."""
     axis = np.linalg.eigh(np.cov(patch[::3, ::3].reshape(-1, 3).T))[1][:, -1]
     axis /= abs(axis).sum()
-    grey = cv2.transform(patch, np.r_[axis, -255 * axis.clip(max=0).sum()][None])
-    mask = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[1]
-    rim = np.r_[mask[0], mask[-1], mask[:, 0], mask[:, -1]]
-    return grey, mask ^ np.uint8(rim.mean() > 0.5)
+    return cv2.transform(patch, np.r_[axis, -255 * axis.clip(max=0).sum()][None])
 
 
-def _own_glyphs(mask: np.ndarray) -> np.ndarray:
-    """The mask without what reaches in from outside: parts of other lines, and the edges of a sign."""
+def _marks(grey: np.ndarray, polarity: int) -> tuple[float, np.ndarray, np.ndarray]:
+    """What stands out from the paper around it on one side of the grey scale.
+
+    Returns how much that looks like ink, its mask, and the mask without what reaches in from other lines or a sign's edges.
+    """
+    size = np.array(grey.shape[::-1])
+    contrast = cv2.morphologyEx(grey, polarity, np.ones((size.min() * 3 // 10 * 2 + 1,) * 2, np.uint8))
+    mask = cv2.threshold(contrast, 0, 1, cv2.THRESH_OTSU)[1]
     _, labels, stats, centres = cv2.connectedComponentsWithStats(mask)
-    size, low, extent = np.array(mask.shape[::-1]), stats[:, :2], stats[:, 2:4]
-    touching = (low == 0) | (low + extent == size)
+    touching = (stats[:, :2] == 0) | (stats[:, :2] + stats[:, 2:4] == size)
     outlying = np.minimum(centres, size - centres) < 0.2 * size.min()
-    keep = ~(touching & outlying).any(1) & (stats[:, 4] > (size.min() / 25) ** 2)
+    keep = ~(touching & outlying).any(1) & ~outlying.all(1) & (stats[:, 4] > (size.min() / 25) ** 2)
     keep[0] = False
-    return keep[labels].view(np.uint8) if keep.any() else mask
+    rim = np.r_[mask[0], mask[-1], mask[:, 0], mask[:, -1]].mean()
+    enclosed = stats[keep & ~touching.any(1), 4].sum() / mask.size
+    return 3 * enclosed - rim, mask, keep[labels].view(np.uint8) if keep.any() else mask
 
 
 def _likelihood_ratio(grey: np.ndarray, mask: np.ndarray, size: tuple[int, int]) -> tuple[float, str]:
@@ -76,9 +80,11 @@ def fit_ink(rgb: np.ndarray, corners: np.ndarray) -> Inked:
     thickness = sides(corners).min()
     size = _size(corners, np.clip(2 * thickness, 48, 160))
     patch = cut(rgb, corners, size)
-    grey, mask = _inkiness(patch)
-    ratio, rival = _likelihood_ratio(grey, mask, _size(corners, min(thickness, _JUDGED_HEIGHT)))
-    own = _own_glyphs(mask)
+    grey = _levels(patch)
+    _, mask, own = max(
+        (_marks(grey, polarity) for polarity in (cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT)), key=lambda marks: marks[0]
+    )
+    ratio, rival = _likelihood_ratio(grey, own, _size(corners, min(thickness, _JUDGED_HEIGHT)))
     # Contours run through the centres of border pixels; at twice the size that thins the strokes half as much.
     fine = size[0] * 2, size[1] * 2
     contours = cv2.findContours((resized(own * 255, fine) > 100).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]

@@ -14,7 +14,7 @@ from imparse.errors import InputError
 from imparse.image import resized
 from imparse.networks import session
 
-from .patches import cut, rectangle, sides
+from .patches import cut, rectangle, sides, widened
 
 _DETECTOR, _READER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 _STRIDE = 32
@@ -63,6 +63,16 @@ def detect_lines(rgb: np.ndarray, zoom: float, floor: float) -> list[Line]:
         if min(columns, rows) >= 3 and mean >= floor:
             lines.append(Line(_grown((contour[:, 0] + 0.5) * full / (width, height) - 0.5, 1.5 / zoom), mean))
     return lines
+
+
+def second_opinion(rgb: np.ndarray, line: Line) -> float:
+    """The detector's response along the middle of a line that is shown upright, alone and at a handy size."""
+    thickness = sides(line.corners).min()
+    size = np.rint(sides(line.corners) / thickness).clip(1, 20).astype(int) * _STRIDE + 2 * _STRIDE
+    view = widened(line.corners, *sides(line.corners) * _STRIDE / (size - 2 * _STRIDE))
+    response = _run(_DETECTOR, cut(rgb, view, size.tolist()))[0]
+    inset = _STRIDE * 11 // 8
+    return float(response[inset:-inset, inset:-inset].mean())
 
 
 def _grown(core: np.ndarray, pixel: float) -> np.ndarray:

@@ -17,6 +17,13 @@ def sides(corners: np.ndarray) -> np.ndarray:
     return np.linalg.norm(corners[[1, 3]] - corners[0], axis=1)
 
 
+def widened(corners: np.ndarray, across: float, down: float) -> np.ndarray:
+    """A rectangle with margins added on each side."""
+    width, height = sides(corners)
+    centre = (np.array([width, height]) - 1) / 2
+    return placed(rectangle(centre, width + 2 * across, height + 2 * down), corners, (width, height))
+
+
 def placing(corners: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """The 2 x 3 affine map from the pixels of a patch of (width, height) to the rectangle that it covers."""
     axes = (corners[[1, 3]] - corners[0]).T / size
@@ -45,9 +52,18 @@ def bounding_box(polygon: np.ndarray) -> np.ndarray:
     return np.r_[polygon.min(0), np.ptp(polygon, axis=0)]
 
 
-def overlap(a: np.ndarray, b: np.ndarray) -> float:
-    """The share of the smaller of two convex polygons that lies in the other."""
-    if (a.min(0) >= b.max(0)).any() or (b.min(0) >= a.max(0)).any():
-        return 0.0
+def _repeats(a: np.ndarray, b: np.ndarray) -> bool:
+    """Whether two convex polygons are about as thick, and half of the smaller lies in the other."""
     a, b = a.astype(np.float32), b.astype(np.float32)
-    return cv2.intersectConvexConvex(a, b)[0] / max(min(cv2.contourArea(a), cv2.contourArea(b)), 1e-6)
+    thin, thick = sorted(min(cv2.minAreaRect(polygon)[1]) for polygon in (a, b))
+    return thick < 2 * thin and cv2.intersectConvexConvex(a, b)[0] > 0.5 * min(cv2.contourArea(a), cv2.contourArea(b))
+
+
+def distinct(polygons: list[np.ndarray]) -> list[int]:
+    """The indices of the convex polygons that do not repeat an earlier one that was kept."""
+    boxes = np.reshape([bounding_box(polygon) for polygon in polygons], (-1, 4))
+    low, high, kept = boxes[:, :2], boxes[:, :2] + boxes[:, 2:], np.zeros(len(boxes), bool)
+    for i, polygon in enumerate(polygons):
+        near = np.flatnonzero(kept & (low < high[i]).all(1) & (high > low[i]).all(1))
+        kept[i] = not any(_repeats(polygon, polygons[j]) for j in near)
+    return np.flatnonzero(kept).tolist()

@@ -14,13 +14,13 @@ class ObjectSettings(Options, frozen=True):
     """Whether to look for faces."""
     smallest_face: Annotated[float, Meta(ge=10, le=1e6)] = 20.0
     """In pixels of the working size. The cascade's time falls with the square of this."""
-    face_step: Annotated[float, Meta(ge=1.02, le=2)] = 1.15
+    face_step: Annotated[float, Meta(ge=1.02, le=2)] = 1.2
     """The ratio between the sizes at which faces are sought."""
-    face_prior: Odds = -4.99
+    face_prior: Odds = -5.36
     """Log odds of a face that has no votes. Raise it to accept more. Fitted with the next two by `training.faces`."""
-    vote_weight: Weight = 2.5
+    vote_weight: Weight = 2.56
     """Nats for each unit of the logarithm of the cascades' votes."""
-    face_weight: Weight = 0.0223
+    face_weight: Weight = 0.0193
     """Tempers the face model's log likelihood ratio, since pixels are not independent."""
 
     text: bool = True
@@ -31,7 +31,9 @@ class ObjectSettings(Options, frozen=True):
     """The mean detector response from which a line is proposed. RapidOCR accepts at 0.5."""
     reading_budget: Count = 2000
     """How much text is read for each megapixel of the working size, as length over height. A full page is about 1,700."""
-    text_prior: Odds = -1.0
-    """Log odds of a line of which the detector is half sure. Raise it to accept more."""
-    text_weight: Weight = 0.01
+    text_prior: Odds = -10.5
+    """Log odds of a line without any response. Raise it to accept more. Set with the next two on photos without text."""
+    response_weight: Weight = 12.0
+    """Nats for a full response of the detector."""
+    text_weight: Weight = 0.005
     """Tempers the ink model's log likelihood ratio, since pixels are not independent."""

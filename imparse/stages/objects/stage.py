@@ -10,22 +10,19 @@ from imparse.image import Image
 
 from .cascade import propose_faces
 from .face import judge_face
-from .patches import bounding_box, overlap
+from .patches import bounding_box, distinct
 from .settings import ObjectSettings
 from .text import find_text
-
-_SAME = 0.5  # two proposals of a kind are one thing if this share of the smaller lies in the other
 
 
 def find_objects(image: Image, settings: ObjectSettings) -> list[Object]:
     """All proposals, each with its gain. Those with a positive gain come first, in reading order, and none repeats another."""
     if min(image.shape) < 8 or np.ptp(image.grey) == 0:
         return []
-    found = find_text(image, settings) if settings.text else []
+    kept = _best(find_text(image, settings), image) if settings.text else []
     if settings.faces:
         proposals = propose_faces(image.grey, settings.smallest_face, settings.face_step)
-        found += [judge_face(image.rgb, image.grey, proposal, settings) for proposal in proposals]
-    kept = _distinct([_framed(entry, image) for entry in found if _shows(entry, image)])
+        kept += _best([judge_face(image.rgb, image.grey, proposal, settings) for proposal in proposals], image)
     ordered = _in_reading_order([entry for entry in kept if entry.gain > 0]) + [entry for entry in kept if entry.gain <= 0]
     return [replace(entry, id=number) for number, entry in enumerate(ordered, 1)]
 
@@ -41,15 +38,10 @@ def _framed(entry: Object, image: Image) -> Object:
     return replace(entry, polygon=polygon, box=bounding_box(polygon))
 
 
-def _distinct(found: list[Object]) -> list[Object]:
+def _best(found: list[Object], image: Image) -> list[Object]:
     """The best of each set of proposals for one thing, by falling gain."""
-    found = sorted(found, key=lambda entry: -entry.gain)
-    boxes = np.reshape([entry.box for entry in found], (-1, 4))
-    low, high, kept = boxes[:, :2], boxes[:, :2] + boxes[:, 2:], np.zeros(len(found), bool)
-    for i, entry in enumerate(found):
-        near = [found[j] for j in np.flatnonzero(kept & (low < high[i]).all(1) & (high > low[i]).all(1))]
-        kept[i] = not any(other.kind == entry.kind and overlap(entry.polygon, other.polygon) > _SAME for other in near)
-    return [entry for entry, keep in zip(found, kept, strict=True) if keep]
+    found = sorted((_framed(entry, image) for entry in found if _shows(entry, image)), key=lambda entry: -entry.gain)
+    return [found[i] for i in distinct([entry.polygon for entry in found])]
 
 
 def _in_reading_order(found: list[Object]) -> list[Object]:

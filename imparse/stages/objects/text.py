@@ -8,15 +8,17 @@ from imparse.document.objects import Object
 from imparse.image import Image
 
 from .ink import fit_ink
-from .ocr import Line, Reading, detect_lines, read_line
-from .patches import bounding_box, sides
+from .ocr import Line, Reading, detect_lines, read_line, second_opinion
+from .patches import bounding_box, distinct, sides, widened
 from .settings import ObjectSettings
 
-_SMALL_PRINT = 14  # pixels of the detector's input; thinner lines are often missed or joined
+_SMALL_PRINT = 20  # pixels of the detector's input; thinner lines are often missed or joined
+_CLOSER = 1.6  # the enlargement for a second look
+_CLEAR = 0.85  # a response that clutter seldom reaches
 _LEAST_AREA = 320 * 320  # smaller images are enlarged for the detector, at most twice
 _MOST = 1000
 _SURE = 0.9  # a line read with this mean confidence is not tried in other directions
-_HOPELESS = -1.5  # a line with less gain than this is rejected unread
+_HOPELESS = -0.7  # a line with less gain than this is rejected unread
 
 
 def _propose(image: Image, settings: ObjectSettings) -> list[Line]:
@@ -28,9 +30,17 @@ def _propose(image: Image, settings: ObjectSettings) -> list[Line]:
         line._replace(corners=(line.corners + 0.5) * image.frame.scale - 0.5)
         for line in detect_lines(image.rgb, (seen / image.opaque.size) ** 0.5, settings.detector_floor)
     ]
-    small = sum(sides(line.corners).min() * zoom < _SMALL_PRINT for line in lines)
-    if small >= 3 and zoom < 0.8:
-        lines = detect_lines(image.source, min(1.8 * zoom, 1), settings.detector_floor)
+    clear = [line for line in lines if line.response > _CLEAR]
+    large = [line for line in clear if sides(line.corners).min() * zoom >= _SMALL_PRINT]
+    # Where there is some text there is often finer print too. That is worth a second look if it is cheap, or if some shows.
+    if clear and zoom < 1.2 and (seen < settings.detector_size * 0.5e6 or len(clear) - len(large) >= 3):
+        closer = detect_lines(image.source, _CLOSER * zoom, settings.detector_floor)
+        lines = large + _surest_first(closer) + lines
+        lines = [lines[i] for i in distinct([line.corners for line in lines])]
+    return _surest_first(lines)
+
+
+def _surest_first(lines: list[Line]) -> list[Line]:
     return sorted(lines, key=lambda line: -line.response)[:_MOST]
 
 
@@ -50,15 +60,22 @@ def _read(rgb: np.ndarray, corners: np.ndarray) -> tuple[Reading, int]:
         if reading.confidences.size and reading.confidences.mean() > _SURE:
             break
     _, start, reading = max(tried, key=lambda entry: entry[:2])
+    if len(reading.confidences) > 2 and reading.confidences.min() < _SURE:
+        # The detector may have clipped a letter at one end.
+        wider = read_line(rgb, widened(np.roll(corners, start, 0), 0.3 * min(width, height), 0))
+        reading = max(reading, wider, key=lambda each: (each.confidences - 0.8).sum())
     return reading, -start
 
 
 def _judge(rgb: np.ndarray, line: Line, may_read: bool, settings: ObjectSettings) -> Object:
     inked = fit_ink(rgb, line.corners)
-    prior = settings.text_prior + 8 * (line.response - 0.7)
+    response, (thickness, length) = line.response, np.sort(sides(line.corners))
+    if may_read and (response < _CLEAR or length < 2.5 * thickness):
+        response = (response + second_opinion(rgb, line)) / 2
+    prior = settings.text_prior + settings.response_weight * response
     likelihood = settings.text_weight * inked.ratio
     text, polygon = None, inked.corners
-    if may_read and prior + likelihood > _HOPELESS:
+    if may_read and prior + max(likelihood, 0) > _HOPELESS:
         reading, start = _read(rgb, line.corners)
         text, polygon, prior = reading.text, np.roll(polygon, -start, 0), prior + _reading_odds(reading)
     return Object(

@@ -1,0 +1,116 @@
+"""The upper level: folds with a bell-shaped cross-section, fitted beside the strokes of the sketch (Han and Zhu)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from imparse.geometry.polylines import arc_lengths, resampled, smoothed, tangents
+
+from .plate import Pull
+
+# Lengths are in pixels of a picture of `_AREA`, and scale with it.
+_AREA = 400 * 400
+_SPACING, _REACH = 5.0, 64
+_WIDTHS = 3 * 1.13 ** np.arange(18)
+_SHORTEST = 5  # cross-sections
+_GENTLEST = 0.25  # height over width
+_MOST = 150
+
+
+class Bells(NamedTuple):
+    """A fold's cross-sections: along `across`, a slope of `base` and a Gaussian bell on the crest."""
+
+    crest: np.ndarray
+    across: np.ndarray
+    widths: np.ndarray
+    heights: np.ndarray
+    base: np.ndarray
+
+
+def _bell_slope(offset: np.ndarray) -> np.ndarray:
+    """Of a bell of unit width and height."""
+    return -offset * np.exp(-0.5 * offset**2)
+
+
+def _window(offset: np.ndarray) -> np.ndarray:
+    """How much a place this many widths from the crest belongs to the fold."""
+    return np.exp(-((offset / 2.3) ** 6))
+
+
+@cache
+def _dictionary() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The primitives: each one's crest beside the stroke, its width, its window of unit sum, and its slopes."""
+    shifts, widths = (grid.ravel() for grid in np.meshgrid(np.linspace(-2, 2, 33), _WIDTHS))
+    offsets = np.arange(-_REACH, _REACH + 1) / widths[:, None] - shifts[:, None]
+    windows = _window(offsets) / _window(offsets).sum(1, keepdims=True)
+    return shifts * widths, widths, windows.T.astype(np.float32), _bell_slope(offsets).T.astype(np.float32)
+
+
+def _along(values: np.ndarray) -> np.ndarray:
+    return cv2.GaussianBlur(values, (1, 9), 0, sigmaY=2, borderType=cv2.BORDER_REPLICATE)
+
+
+def _fit_stroke(slopes: np.ndarray, mask: np.ndarray, stroke: np.ndarray, unit: float) -> tuple[Bells, np.ndarray]:
+    """The primitive that explains most of each cross-section and its neighbours, and the share that it explains."""
+    points = smoothed(resampled(stroke, _SPACING * unit), 6)
+    across = tangents(points, 2)[:, ::-1] * [1, -1]
+    places = (points[:, None] + across[:, None] * unit * np.arange(-_REACH, _REACH + 1)[:, None]).astype(np.float32)
+    right, down = (cv2.remap(slope, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) for slope in slopes)
+    seen = cv2.remap(mask, places, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    profile = (right * across[:, :1] + down * across[:, 1:]).astype(np.float32)
+    shifts, widths, windows, bells = _dictionary()
+    mean, bell_mean = profile @ windows, (windows * bells).sum(0)
+    bell_variance = (windows * bells**2).sum(0) - bell_mean**2
+    steepness = (profile @ (windows * bells) - mean * bell_mean) / bell_variance
+    explained = steepness**2 * bell_variance * (steepness > 0) * (seen @ windows > 0.98)
+    share = explained / (profile**2 @ windows - mean**2 + 1e-3)
+    best = np.arange(len(points)), _along(share).argmax(1)
+    shift, width = unit * shifts[best[1]], unit * widths[best[1]]
+    base = mean[best] - steepness[best] * bell_mean[best[1]]
+    return Bells(points + across * shift[:, None], across, width, steepness[best] * width, base), share[best]
+
+
+def _runs(bells: Bells, good: np.ndarray) -> Iterator[Bells]:
+    """The stretches of good cross-sections whose crests join up."""
+    jumps = abs((np.diff(bells.crest, axis=0) * bells.across[1:]).sum(1)) > 0.6 * bells.widths[1:]
+    for run in np.split(np.arange(len(good)), np.flatnonzero(jumps | (good[1:] != good[:-1])) + 1):
+        if good[run[0]] and len(run) >= _SHORTEST:
+            table = smoothed(np.column_stack([part[run] for part in bells]), 3)
+            yield Bells(table[:, :2], table[:, 2:4], *table[:, 4:].T)
+
+
+def _lay(bells: Bells, pull: Pull) -> None:
+    """Write a fold's slopes into `pull`, wherever it has a better claim than earlier folds."""
+    steps = np.linspace(0, len(bells.crest) - 1, int(2 * arc_lengths(np.ascontiguousarray(bells.crest))[-1]) + 2)
+    table = np.column_stack([np.interp(steps, np.arange(len(column)), column) for column in np.column_stack(bells).T])
+    offsets = np.linspace(-3, 3, int(12 * bells.widths.max()) + 2)
+    x, y = np.rint(table[:, :2] + offsets[:, None, None] * table[:, 2:4] * table[:, 4:5]).astype(int).transpose(2, 0, 1)
+    offset, station = np.nonzero((x >= 0) & (x < pull.weight.shape[1]) & (y >= 0) & (y < pull.weight.shape[0]))
+    x, y = x[offset, station], y[offset, station]
+    crest_x, crest_y, across_x, across_y, width, height, base = table[station].T
+    distance = ((x - crest_x) * across_x + (y - crest_y) * across_y) / width
+    claim = _window(distance) * np.minimum((1 + np.minimum(station, len(steps) - 1 - station)) / width, 1)
+    won = claim > pull.weight[y, x]
+    x, y = x[won], y[won]
+    pull.axis[:, y, x] = across_x[won], across_y[won]
+    pull.target[y, x], pull.weight[y, x] = (base + height / width * _bell_slope(distance))[won], claim[won]
+
+
+def fit_folds(slopes: np.ndarray, mask: np.ndarray, strokes: list[np.ndarray], least_fit: float) -> tuple[list[Bells], Pull]:
+    """Folds, from the longest strokes first, and their pull on the surface. Both flanks of a fold may be strokes; it is kept once."""
+    unit, rows, columns = (mask.size / _AREA) ** 0.5, *mask.shape
+    pull, folds = Pull(np.zeros_like(slopes), np.zeros_like(slopes[0]), np.zeros_like(slopes[0])), []
+    lengths = np.array([arc_lengths(stroke)[-1] for stroke in strokes])
+    for index in np.argsort(-lengths, kind="stable")[: min(_MOST, (lengths > _SHORTEST * _SPACING * unit).sum())]:
+        bells, share = _fit_stroke(slopes, mask.astype(np.float32), strokes[index], unit)
+        x, y = np.rint(bells.crest).astype(int).clip(0, [columns - 1, rows - 1]).T
+        good = (share > least_fit) & (bells.heights > _GENTLEST * bells.widths) & (pull.weight[y, x] < 0.9)
+        for fold in _runs(bells, good & (abs(bells.crest - np.column_stack([x, y])) < 1).all(1)):
+            _lay(fold, pull)
+            folds.append(fold)
+    return folds, pull

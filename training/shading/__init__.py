@@ -1,0 +1,1 @@
+"""The network that proposes normals from shading."""
