@@ -68,8 +68,7 @@ def _mark_groups(picture: np.ndarray, curves: Curves, pen: float) -> list[Key]:
     by_id, keys = {curve.id: curve for curve in curves.curves}, []
     for group in curves.groups:
         if group.kind == "parallel":
-            middles = np.array([by_id[member].points[len(by_id[member].points) // 2] for member in group.curves])
-            canvas.dashed(picture, [middles], canvas.INK, pen)
+            canvas.dashed(picture, [_way_across([by_id[member].points for member in group.curves])], canvas.INK, pen)
             keys.append(Key("order in a group", canvas.INK, "dashed"))
         for fork in [] if group.branch_points is None else group.branch_points:
             canvas.dot(picture, fork, 1.5 * pen, canvas.INK)
@@ -80,6 +79,13 @@ def _mark_groups(picture: np.ndarray, curves: Curves, pen: float) -> list[Key]:
             canvas.dot(picture, root.points[thicker_end], root.widths[thicker_end] / 2 + 3 * pen, canvas.INK, pen)
             keys.append(Key("root", canvas.INK, "ring"))
     return sorted(set(keys))
+
+
+def _way_across(axes: list[np.ndarray]) -> np.ndarray:
+    way = [axes[0][len(axes[0]) // 2]]
+    for axis in axes[1:]:
+        way.append(axis[np.hypot(*(axis - way[-1]).T).argmin()])
+    return np.array(way)
 
 
 def _paint(

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from imparse.geometry.neighbours import near_pairs
-from imparse.image import OPPONENT, Image
+from imparse.image import Image
 
+from .context import Context
 from .sections import cross, dot, frame_distance, norm, normal, pixels_at, sections, unit
 from .settings import CurveSettings
 
@@ -46,8 +46,10 @@ class Bars(NamedTuple):
     """(bars, 3), in opponent colours."""
     contrast: np.ndarray
     """(bars, 3): the colour less the nearest mixture of the two flanks."""
+    rate: np.ndarray
+    """Log odds of the bar against the background, for each pixel of its length."""
     gain: np.ndarray
-    """Log odds of the bar against the background, without the cost of its ends."""
+    """The same for the whole bar, up to a limit: neighbouring pixels are far from independent."""
 
     @property
     def direction(self) -> np.ndarray:
@@ -62,23 +64,25 @@ class Bars(NamedTuple):
         return Bars(*(values[chosen] for values in self))
 
 
-def fit_bars(image: Image, ridge: np.ndarray, axes: np.ndarray, settings: CurveSettings) -> Bars:
+def fit_bars(image: Image, context: Context, axes: np.ndarray, settings: CurveSettings) -> Bars:
     """Fit a bar to each proposed axis, and keep those that could be part of a curve."""
     batches = [_measure(image, axes[i : i + _BATCH], settings.polarity) for i in range(0, len(axes), _BATCH)]
     centred, width, bands = map(np.concatenate, zip(*batches, strict=True))
     middle, length = centred.mean(1), norm(np.diff(axes, axis=1)).sum(1)
-    contrast, evidence = _evidence(bands, pixels_at(_surround(image.rgb), middle / 4))
-    cue = pixels_at(ridge, axes).clip(0.1, 0.97)
+    contrast, evidence = _evidence(bands, context.surround(middle))
+    cue = pixels_at(context.ridge, axes).clip(0.1, 0.97)
     rate = (
         settings.image_weight * evidence
         + settings.cue_weight * np.log(cue / (1 - cue)).mean(1)
-        - settings.clutter_cost * pixels_at(_clutter(ridge), middle / 4)
+        - settings.clutter_cost * context.clutter(middle)
         - settings.length_cost
     )
     possible = ~_wrong_polarity(contrast[:, 0], settings.polarity) & pixels_at(image.opaque, middle) & (rate > _HOPELESS)
     possible &= evidence > np.log(_FAINTEST)
     possible &= frame_distance(centred, image.shape).max(1) > width / 2 + 2
-    bars = Bars(centred, length, width, bands[..., 0].mean(1), contrast, rate * length).only(possible)
+    bars = Bars(
+        centred, length, width, bands[..., 0].mean(1), contrast, rate, rate.clip(None, settings.gain_limit) * length
+    ).only(possible)
     return bars.only(~_explained_away(bars))
 
 
@@ -120,21 +124,9 @@ def _evidence(bands: np.ndarray, surround: np.ndarray) -> tuple[np.ndarray, np.n
     return contrast, np.log(height / scatter + 0.02)
 
 
-def _surround(rgb: np.ndarray) -> np.ndarray:
-    """The usual colour within about 25 pixels, at a quarter of the size."""
-    return cv2.transform(cv2.medianBlur(np.ascontiguousarray(rgb[::4, ::4]), 13).astype(np.float32), OPPONENT)
-
-
-def _clutter(ridge: np.ndarray) -> np.ndarray:
-    """The share of the cue nearby that is undecided, at a quarter of the size. It is high in texture, and low among real curves."""
-    coarse = np.ascontiguousarray(ridge[::2, ::2])
-    undecided, total = (cv2.blur(values, (31, 31))[::2, ::2] for values in (np.minimum(coarse, 1 - coarse), coarse))
-    return undecided / (total + 0.02)
-
-
 def _explained_away(bars: Bars) -> np.ndarray:
     """Which bars lie mostly within a better one, or are only the ground between two thinner ones: a pixel is explained once."""
-    middle, direction, rate = bars.axis.mean(1), bars.direction, bars.gain / bars.length
+    middle, direction, rate = bars.axis.mean(1), bars.direction, bars.rate
     a, b = near_pairs(middle, middle, 18)
     parallel = abs(dot(direction[a], direction[b])) > 0.9
     a, b = a[parallel], b[parallel]

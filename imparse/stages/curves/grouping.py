@@ -42,7 +42,7 @@ def ungrouped(curves: int) -> Grouping:
 def sample_groups(bonds: Bonds, curves: int, settings: CurveSettings, rng: np.random.Generator) -> tuple[np.ndarray, Chain]:
     """Anneal from free curves, and return the indices of the bonds that hold."""
     state, tally, energy = ungrouped(curves), np.zeros((len(MOVES), 2), np.int64), 0.0
-    steps = 20 * len(bonds.cost) * settings.sweeps
+    steps = 10 * len(bonds.cost) * settings.sweeps
     schedule = annealing(_HEAT * settings.start_temperature, settings.end_temperature, steps, min(steps // 30 + 1, 500_000))
     for temperature, count in schedule:
         energy += run(rng, bonds, state, float(settings.group_cost), count, temperature, tally)

@@ -18,7 +18,7 @@ from .chain import Field, State, bar_energies, is_ring, paths, sample_curves
 from .links import ends_of, link
 from .settings import CurveSettings
 
-_BAR_GAP = 22.0
+_BAR_GAP = 16.0
 _RUN_GAP = 50.0
 _DOUBTFUL = 1.5  # nats
 
@@ -29,6 +29,8 @@ class Path(NamedTuple):
     entries: np.ndarray
     """The end by which each bar is entered. A ring repeats its first."""
     gain: float
+    rate: float
+    """The mean over its bars."""
 
 
 def link_curves(
@@ -46,7 +48,11 @@ def link_curves(
     field = link(image, ridge, ends_of(bars, entries, sizes), gains, _RUN_GAP, settings)
     state, second = sample_curves(field, settings, rng)
     runs, energies = np.split(entries, sizes.cumsum()[:-1]), bar_energies(field, state)
-    found = [Path(_spelled_out(path, runs), -float(energies[path[is_ring(path) :] // 2].sum())) for path in paths(field, state)]
+    found = []
+    for path in paths(field, state):
+        entries, gain = _spelled_out(path, runs), -energies[path[is_ring(path) :] // 2].sum()
+        lengths = bars.length[entries // 2]
+        found.append(Path(entries, float(gain), float(bars.rate[entries // 2] @ lengths / lengths.sum())))
     return sorted((path for path in found if path.gain > 0), key=lambda path: -path.gain), {"bars": first, "runs": second}
 
 

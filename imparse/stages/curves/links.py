@@ -44,7 +44,10 @@ def ends_of(bars: Bars, entries: np.ndarray, sizes: np.ndarray) -> Ends:
 
     last = np.searchsorted(along, along[tips] + inward * depths[2]) - (inward > 0)
     low, high = np.sort([tips // stations, last // stations], 0)
-    looks = np.column_stack([np.ones(len(bars.gain)), bars.width, bars.colour, bars.contrast]) * bars.gain.clip(1)[:, None]
+    looks = (
+        np.column_stack([np.ones(len(bars.gain)), bars.width, bars.colour, bars.contrast])
+        * (bars.rate * bars.length).clip(1)[:, None]
+    )
     totals = np.vstack([np.zeros(8), looks[entries // 2].cumsum(0)])
     sums = totals[high + 1] - totals[low]
     means = sums[:, 1:] / sums[:, :1]
@@ -58,13 +61,14 @@ def link(image: Image, ridge: np.ndarray, ends: Ends, gains: np.ndarray, longest
         ends.outward[:, 0][a] * ends.outward[:, 0][b] + ends.outward[:, 1][a] * ends.outward[:, 1][b] < 0.2
     )
     a, b = a[ahead], b[ahead]
-    gap = ends.tip[b] - ends.tip[a]
-    slack = 0.7 * norm(gap) - 4
-    facing = (dot(gap, ends.outward[a]) > slack) & (dot(gap, ends.outward[b]) < -slack)
+    chord = ends.tip[b] - ends.tip[a]
+    slack = 0.7 * norm(chord) - 4
+    facing = (dot(chord, ends.outward[a]) > slack) & (dot(chord, ends.outward[b]) < -slack)
     a, b = a[facing], b[facing]
+    gap = _gap(image, ridge, ends.tip[a], ends.tip[b])
     costs = (
         settings.bending * _elastica(ends, a, b)
-        + settings.gap_cost * _gap(image, ridge, ends.tip[a], ends.tip[b])
+        + settings.gap_cost * gap * (1 + gap / np.minimum(ends.length[a], ends.length[b]).clip(16))
         + settings.change_cost * _change(ends, a, b)
     )
     # A long run seldom just stops. Its gain pays for the dearer ends, so that it is no likelier to die, only to go on.

@@ -17,7 +17,7 @@ STATIONS = 6  # points on each piece, both ends included
 _LONGEST = 16.0
 _SHORTEST = 3.0
 _CORNER = 1.6  # a crest is cut where it strays this far from a straight line
-_AREA_PER_PIECE = 150  # caps the work on dense patterns
+_AREA_PER_PIECE = 100  # caps the work on dense patterns
 
 
 def propose_axes(ridge: np.ndarray, threshold: float) -> np.ndarray:

@@ -34,6 +34,7 @@ class Layout:
         self.ends = np.stack([sizes.cumsum() - sizes, sizes.cumsum() - 1], 1)
         self.length = SPACING * (sizes - 1)
         self.width = np.add.reduceat(self.widths, self.ends[:, 0]) / sizes
+        self.closed = np.array([ribbon.closed for ribbon in ribbons])
         self.contrast = np.array([ribbon.contrast for ribbon in ribbons])
 
     def unlikeness(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -41,6 +42,15 @@ class Layout:
         first, second = self.contrast[self.curve[a]], self.contrast[self.curve[b]]
         change = norm(self.colours[a] - self.colours[b]) / (220 * (abs(first) + abs(second)) + 20)
         return 2 * np.log1p(2 * change**2) + 5 * (first * second < 0)
+
+
+def distinct(layout: Layout) -> np.ndarray:
+    """Which curves are long for their width outside all earlier, better ones. The rest are blobs, or scraps of a crossing."""
+    a, b = near_pairs(layout.points, layout.points, min(layout.widths.max() / 2 + 1.5, 8))
+    a, b = a[layout.curve[a] > layout.curve[b]], b[layout.curve[a] > layout.curve[b]]
+    covered = np.unique(a[norm(layout.points[a] - layout.points[b]) < layout.widths[b] / 2 + 1.5])
+    own = layout.length - SPACING * np.bincount(layout.curve[covered], minlength=len(layout.length))
+    return (own > np.maximum(0.3 * layout.length, 2.5 * layout.width + 3)) & (layout.length > 4.5 * layout.width)
 
 
 def parallel_bonds(layout: Layout, settings: CurveSettings) -> Bonds:
@@ -58,7 +68,7 @@ def parallel_bonds(layout: Layout, settings: CurveSettings) -> Bonds:
     spacing = (abs(sides[0]) + abs(sides[1])) / 2
     overhang = (abs(dot(direction[a], offset)) - (longer - shorter) / 2).clip(0) / shorter
     cost = (
-        (cross(direction[a], direction[b]) / 0.09) ** 2
+        (cross(direction[a], direction[b]) / 0.11) ** 2
         + 2.5 * np.log(longer / shorter)
         + 12 * overhang**2
         + (norm(bow[a] - bow[b]) / (0.04 * longer + 1)) ** 2
@@ -85,7 +95,7 @@ def tree_bonds(layout: Layout, crossed: np.ndarray, settings: CurveSettings) -> 
     tips = layout.ends.ravel()
     tangled = settings.crossing_cost * (np.bincount(crossed.ravel(), minlength=len(layout.length)) - 2).clip(0, 6)
     end, point = near_pairs(layout.points[tips], layout.points, _LONGEST_GAP)
-    apart = layout.curve[point] != end // 2
+    apart = (layout.curve[point] != end // 2) & ~layout.closed[end // 2]
     end, point = end[apart], point[apart]
     tip, child, parent = tips[end], end // 2, layout.curve[point]
     outward, reach = layout.tangents[tip] * (2 * (end % 2) - 1)[:, None], layout.points[point] - layout.points[tip]

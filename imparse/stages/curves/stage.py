@@ -1,9 +1,10 @@
-"""Thin curves, parallel groups and trees (Zhu and Wu, section 6.4; Tu and Zhu, "Parsing images into regions and curves")."""
+"""Thin curves, parallel groups and trees (Zhu and Wu, section 6.4)."""
 
 from __future__ import annotations
 
 import math
 from collections import defaultdict
+from itertools import compress
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,28 +16,31 @@ from imparse.image import Image
 from imparse.stages.cues.stage import Cues
 
 from .bars import fit_bars
+from .context import Context
 from .fitting import Ribbon, fit_ribbons
 from .grouping import Bonds, sample_groups
 from .groups import grouped, rows_of
-from .linking import link_curves
+from .linking import Path, link_curves
 from .proposals import propose_axes
-from .relations import Layout, crossings, parallel_bonds, tree_bonds
+from .relations import Layout, crossings, distinct, parallel_bonds, tree_bonds
 from .settings import CurveSettings
 from .tips import with_tips
 
 
 def find_curves(image: Image, cues: Cues, settings: CurveSettings, detail: float, rng: np.random.Generator) -> Curves:
-    """The image's thin structures, measured and grouped. More `detail` admits fainter and shorter ones."""
+    """The image's thin structures, best first, measured and grouped. More `detail` admits fainter and shorter ones."""
     settings = _at_detail(settings, detail)
-    axes = propose_axes(cues.ridge, settings.threshold)
+    context = Context(image, cues.ridge)
+    axes = propose_axes(context.ridge, settings.threshold)
     if not len(axes):
         return Curves(curves=[], groups=[])
-    bars = fit_bars(image, cues.ridge, axes, settings)
-    found, chains = link_curves(image, cues.ridge, bars, settings, rng)
-    if not found:
+    bars = fit_bars(image, context, axes, settings)
+    paths, chains = link_curves(image, context.ridge, bars, settings, rng)
+    ribbons = with_tips(image, fit_ribbons(image, bars, [path.entries for path in paths])) if paths else []
+    kept = distinct(Layout(ribbons)).tolist() if ribbons else []
+    if not any(kept):
         return Curves(curves=[], groups=[], chains=chains)
-    ribbons = with_tips(image, fit_ribbons(image, bars, [path.entries for path in found]))
-    curves, groups, chains["groups"] = _related(image, ribbons, [path.gain for path in found], settings, rng)
+    curves, groups, chains["groups"] = _related(image, list(compress(ribbons, kept)), list(compress(paths, kept)), settings, rng)
     return Curves(curves=curves, groups=groups, chains=chains)
 
 
@@ -58,50 +62,45 @@ def _at_detail(settings: CurveSettings, detail: float) -> CurveSettings:
         settings,
         threshold=min(settings.threshold * coarser, 0.9),
         end_cost=settings.end_cost * coarser,
-        length_cost=settings.length_cost + 0.6 * (0.5 - detail),
+        length_cost=settings.length_cost + 0.5 - detail,
     )
 
 
 def _related(
-    image: Image, ribbons: list[Ribbon], gains: list[float], settings: CurveSettings, rng: np.random.Generator
+    image: Image, ribbons: list[Ribbon], paths: list[Path], settings: CurveSettings, rng: np.random.Generator
 ) -> tuple[list[Curve], list[Group], Chain]:
-    """Sample the groups, start each branch on its parent, and order the crossings."""
+    """Order the crossings, sample the groups, and start each branch on its parent."""
     layout = Layout(ribbons)
-    crossed = crossings(image, layout)
-    (branches, meetings), neighbours = tree_bonds(layout, crossed, settings), parallel_bonds(layout, settings)
-    bonds = Bonds(*map(np.concatenate, zip(branches, neighbours, strict=True)))
-    held, grouping = sample_groups(bonds, len(ribbons), settings, rng)
-    in_tree, parents, over = held < len(meetings), {}, defaultdict(list)
-    for (child, parent), (end, point) in zip((bonds.hands[held[in_tree]] // 3).tolist(), meetings[held[in_tree]], strict=True):
-        ribbons[child], parents[child] = (
-            _rooted(ribbons[child].reversed() if end else ribbons[child], layout.points[point]),
-            parent + 1,
-        )
+    crossed, over, parents = crossings(image, layout), defaultdict(list), {}
     for front, back in crossed.tolist():
         over[front].append(back + 1)
-    curves = [_entry(i + 1, ribbon, gains[i], sorted(over[i]), parents.get(i)) for i, ribbon in enumerate(ribbons)]
-    curves, groups = grouped(curves, rows_of((bonds.hands[held[~in_tree]] // 3 + 1).tolist()))
-    return curves, groups, grouping
+    branches, meetings = tree_bonds(layout, crossed, settings)
+    bonds = Bonds(*map(np.concatenate, zip(branches, parallel_bonds(layout, settings), strict=True)))
+    held, chain = sample_groups(bonds, len(ribbons), settings, rng)
+    pairs, in_tree = bonds.hands[held] // 3, held < len(meetings)
+    for (child, parent), (end, point) in zip(pairs[in_tree].tolist(), meetings[held[in_tree]], strict=True):
+        ribbons[child] = _rooted(ribbons[child].reversed() if end else ribbons[child], layout.points[point])
+        parents[child] = parent + 1
+    curves = [_entry(i + 1, ribbon, paths[i], sorted(over[i]), parents.get(i)) for i, ribbon in enumerate(ribbons)]
+    return *grouped(curves, rows_of((pairs[~in_tree] + 1).tolist())), chain
 
 
 def _rooted(ribbon: Ribbon, start: np.ndarray) -> Ribbon:
     """The branch starting at this point, without the first few points, which its parent's flank has pulled aside."""
-    head = np.hypot(*(ribbon.points[: max(min(len(ribbon.points) // 2, 10), 1)] - start).T)
+    head = np.hypot(*(ribbon.points[: min(len(ribbon.points) // 2, 10)] - start).T)
     skip = min(int(head.argmin()) + 2, len(ribbon.points) - 1)
     return ribbon._replace(points=np.vstack([start, ribbon.points[skip:]]), widths=ribbon.widths[skip - 1 :])
 
 
-def _entry(identifier: int, ribbon: Ribbon, gain: float, over: list[int], parent: int | None) -> Curve:
-    if ribbon.closed and parent is None:
-        ribbon.points[-1] = ribbon.points[0]
+def _entry(identifier: int, ribbon: Ribbon, path: Path, over: list[int], parent: int | None) -> Curve:
     length, chord = float(arc_lengths(ribbon.points)[-1]), math.dist(ribbon.points[0], ribbon.points[-1])
     return Curve(
         id=identifier,
         points=ribbon.points,
         widths=ribbon.widths,
-        salience=1 - math.exp(-gain / (10 + 0.3 * length)),
+        salience=0.5 + 0.5 * math.tanh(path.rate - 0.5 + 0.4 * math.log(length / 80)),
         group=None,
-        gain=gain,
+        gain=path.gain,
         length=length,
         mean_width=float(ribbon.widths.mean()),
         tortuosity=max(length / chord, 1.0) if chord > 0.5 else None,

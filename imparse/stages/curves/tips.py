@@ -18,6 +18,8 @@ def with_tips(image: Image, ribbons: list[Ribbon]) -> list[Ribbon]:
 
     The medial axis stops half a width short of that, at the centre of a round cap.
     """
+    for ring in (ribbon for ribbon in ribbons if ribbon.closed):
+        ring.points[0] = ring.points[-1] = (ring.points[0] + ring.points[-1]) / 2
     chosen = [i for i, ribbon in enumerate(ribbons) if len(ribbon.points) >= 2 * _LOOSE + 4 and not ribbon.closed]
     if not chosen:
         return ribbons
