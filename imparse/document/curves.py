@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 import numpy as np
+from msgspec import field
 
 from .chain import Chain
 from .units import Entry, Id, Length, Lengths, Points, Probability, Values
@@ -33,7 +34,7 @@ class Curve(Entry, frozen=True):
     """RGB at the start, the middle and the end; a quadratic in arc length runs through them."""
     blur: Length
     """The standard deviation of the blur across its sides."""
-    over: list[Id] = []
+    over: list[Id] = field(default_factory=list)
     """The curves that it crosses in front of."""
     parent: Id | None = None
     """In a tree, the curve that it branches from."""

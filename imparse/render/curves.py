@@ -46,7 +46,7 @@ def curves_panel(view: View) -> tuple[np.ndarray, list[Key]]:
         if curve.over:
             _paint(picture, cover, curve, widths + 1.6 * pen, canvas.WHITE, _CRISP)
         _paint(picture, cover, curve, widths, _KINDS[kinds.get(curve.group or 0)][1], _CRISP)
-    counts = Counter(kinds.get(curve.group or 0) for curve in curves.curves)
+    counts: Counter[str | None] = Counter(kinds.get(curve.group or 0) for curve in curves.curves)
     keys = [Key(f"{label} ({counts[kind]})", colour) for kind, (label, colour) in _KINDS.items() if counts[kind]]
     return picture, keys + _mark_groups(picture, curves, pen) or [Key("no curves", canvas.GREY, "none")]
 

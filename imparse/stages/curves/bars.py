@@ -14,7 +14,10 @@ from .sections import cross, dot, frame_distance, norm, normal, pixels_at, secti
 from .settings import CurveSettings
 
 _REACH = 18
-_WIDTHS, _SHIFTS = np.array([(w, s) for w in (1.5, 2.5, 3.5, 5, 7, 9, 12, 15) for s in np.linspace(-1, 1, 7) * (1.2 + 0.2 * w)]).T
+_SHIFT_COUNT = 7
+_WIDTHS, _SHIFTS = np.array(
+    [(w, s) for w in (1.5, 2.5, 3.5, 5, 7, 9, 12, 15) for s in np.linspace(-1, 1, _SHIFT_COUNT) * (1.2 + 0.2 * w)]
+).T
 _NOISE = 1.2  # grey levels: rounding and compression, which even a flat surface has
 _HALO = 0.25  # sharpening leaves an overshoot of about this share of a step beside it
 _HOPELESS = -0.7  # a gap costs less per pixel than a bar with this gain
@@ -90,18 +93,26 @@ def _measure(image: Image, axes: np.ndarray, polarity: str) -> tuple[np.ndarray,
     """The centred axes, the widths, and the (bars, stations, 3, 5) colours of the bands."""
     across = normal(unit(axes[:, -1] - axes[:, 0]))[:, None]
     profiles = sections(image.opponent, axes, across, 2 * _REACH + 1)
-    best = _best_templates(profiles.mean(1), polarity)
+    best = _best_templates(profiles.mean(1), norm(axes[1:, 0] - axes[:-1, -1]) < 1, polarity)
     bands = profiles.reshape(len(axes), -1, profiles.shape[3]) @ _BANDS[best].transpose(0, 2, 1)
     return axes + across * _SHIFTS[best, None, None], _WIDTHS[best], bands.reshape(*profiles.shape[:3], -1)
 
 
-def _best_templates(profiles: np.ndarray, polarity: str) -> np.ndarray:
-    """For (bars, 3, samples) mean cross-sections, the width and shift at which the body stands out most from both flanks."""
+def _best_templates(profiles: np.ndarray, follows: np.ndarray, polarity: str) -> np.ndarray:
+    """For (bars, 3, samples) mean cross-sections, the width and shift at which the body stands out most from both flanks.
+
+    Where one bar `follows` another, each has a say in the other's width. Else two curves that converge would fit as one wide bar.
+    """
     flat, shape = profiles.reshape(-1, profiles.shape[2]), (len(profiles), 3, len(_BANDS))
     relief = (flat @ (_BANDS[:, 0] - (_BANDS[:, 1] + _BANDS[:, 2]) / 2).T).reshape(shape)
     step = (flat @ (_BANDS[:, 1] - _BANDS[:, 2]).T).reshape(shape)
     score = (np.sqrt((relief**2).sum(1)) - 0.4 * np.sqrt((step**2).sum(1))) * _PRIOR
-    return np.where(_wrong_polarity(relief[:, 0], polarity), -np.inf, score).argmax(1)
+    score = np.where(_wrong_polarity(relief[:, 0], polarity), 0, score.clip(0)).reshape(len(score), -1, _SHIFT_COUNT)
+    votes = score.max(2) / (score.max((1, 2))[:, None] + 1e-6)
+    support = np.full_like(votes, 0.3)
+    support[1:] += votes[:-1] ** 2 * follows[:, None]
+    support[:-1] += votes[1:] ** 2 * follows[:, None]
+    return (score * support[..., None]).reshape(len(score), -1).argmax(1)
 
 
 def _wrong_polarity(brighter: np.ndarray, polarity: str) -> np.ndarray:

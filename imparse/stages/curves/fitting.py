@@ -26,7 +26,7 @@ _BATCH = 4096
 _ACROSS = np.linspace(-1, 1, 25)
 _RATIO = 1.1
 _REACHES = 4 * _RATIO ** np.arange(15)
-_HALF_WIDTHS = np.geomspace(0.05, 0.8, 36)
+_HALF_WIDTHS = np.geomspace(0.09, 0.8, 30)
 _BLURS = 0.03 * _RATIO ** np.arange(28)
 _BLUR_POWERS = np.arange(14, 32)
 _PIXEL_BLURS = _REACHES[0] * _BLURS[0] * _RATIO**_BLUR_POWERS
@@ -155,7 +155,7 @@ def _peaks(scores: np.ndarray) -> np.ndarray:
 
 
 def _centre(stations: _Stations, profiles: np.ndarray, reach: np.ndarray) -> None:
-    """Move the stations across their curves to where a bar fits best. Where none fits, as in a crossing, the neighbours decide."""
+    """Move the stations across their curves to where a bar fits best. Where none fits, the neighbours decide."""
     scores = _best_scores(profiles, _SHIFTED)
     shift = reach * np.interp(_peaks(scores), np.arange(len(_SHIFTS)), _SHIFTS)
     fit = (scores.max(1).clip(0) / (norm(profiles) + 1e-6)) ** 2

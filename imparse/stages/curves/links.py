@@ -39,7 +39,7 @@ def ends_of(bars: Bars, entries: np.ndarray, sizes: np.ndarray) -> Ends:
     along = arc_lengths(points)
     tips = (stations * np.stack([sizes.cumsum() - sizes, sizes.cumsum()], 1) - [0, 1]).ravel()
     inward, length = np.tile([1, -1], len(sizes)), np.repeat(along[tips[1::2]] - along[tips[::2]], 2)
-    depths = np.minimum([[3], [7], [_CONTEXT]], length * np.array([[0.1], [0.5], [0.95]]))
+    depths = np.minimum(np.array([[3], [7], [_CONTEXT]]), length * np.array([[0.1], [0.5], [0.95]]))
     near, anchor, far = np.stack([np.interp(along[tips] + inward * depths, along, axis) for axis in points.T], -1)
 
     last = np.searchsorted(along, along[tips] + inward * depths[2]) - (inward > 0)

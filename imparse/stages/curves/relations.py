@@ -50,7 +50,7 @@ def distinct(layout: Layout) -> np.ndarray:
     a, b = a[layout.curve[a] > layout.curve[b]], b[layout.curve[a] > layout.curve[b]]
     covered = np.unique(a[norm(layout.points[a] - layout.points[b]) < layout.widths[b] / 2 + 1.5])
     own = layout.length - SPACING * np.bincount(layout.curve[covered], minlength=len(layout.length))
-    return (own > np.maximum(0.3 * layout.length, 2.5 * layout.width + 3)) & (layout.length > 4.5 * layout.width)
+    return (own > np.maximum(0.3 * layout.length, 2.5 * layout.width + 3)) & (layout.length > 4 * layout.width + 6)
 
 
 def parallel_bonds(layout: Layout, settings: CurveSettings) -> Bonds:

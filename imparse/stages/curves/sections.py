@@ -12,10 +12,12 @@ def sections(planes: np.ndarray, centres: np.ndarray, steps: np.ndarray, count: 
 
     `planes` is (rows, columns) or (rows, columns, channels), and is continued flat beyond its frame.
     """
-    planes = np.require(np.atleast_3d(planes), np.float32, "CW")
-    flat = (np.array(np.broadcast_to(array, centres.shape), float, order="C").reshape(-1, 2) for array in (centres, steps))
+    planes = np.require(np.atleast_3d(planes), np.float32, ("C", "W"))
+    origins, strides = (
+        np.array(np.broadcast_to(array, centres.shape), float, order="C").reshape(-1, 2) for array in (centres, steps)
+    )
     result = np.empty((*centres.shape[:-1], planes.shape[2], count), np.float32)
-    _read(planes, *flat, result.reshape(-1, planes.shape[2], count))
+    _read(planes, origins, strides, result.reshape(-1, planes.shape[2], count))
     return result
 
 
