@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal
 
+from msgspec import field
+
 from .chain import Chain
 from .units import Entry, Id, Points, Probability, Values
 
@@ -18,10 +20,10 @@ class Surface(Entry, frozen=True):
     """Larger is nearer. It also follows leanings too weak for `occludes`."""
     outline: list[Points]
     """The completed outline, as rings under the even-odd rule."""
-    hidden: list[Points] = []  # noqa: RUF012
-    """The stretches of the outline that run behind nearer surfaces."""
-    colour: Values | None = None
+    colour: Values
     """The mean of the visible part, as 8-bit sRGB."""
+    hidden: list[Points] = field(default_factory=list)
+    """The stretches of the outline that run behind nearer surfaces."""
 
 
 class Occlusion(Entry, frozen=True):
@@ -58,6 +60,6 @@ class Layers(Entry, frozen=True):
     surfaces: list[Surface]
     """From back to front."""
     occludes: list[Occlusion]
-    overlays: list[Overlay] = []  # noqa: RUF012
-    alternatives: list[Reading] = []  # noqa: RUF012
+    overlays: list[Overlay] = field(default_factory=list)
+    alternatives: list[Reading] = field(default_factory=list)
     chain: Chain | None = None

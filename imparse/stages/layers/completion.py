@@ -11,11 +11,12 @@ from imparse.geometry.borders import Border, find_borders, rings_of
 from imparse.geometry.rasters import fill
 
 from .contours import Contours
+from .cutouts import window_around
 from .links import hidden_contour
 from .order import Order
 
 _VISIBLE, _HIDDEN = 1, 2
-_MOST_OPEN = 200
+_MOST_OPEN, _MOST_BACKDROPS = 200, 4
 _WORK = 12  # frames' worth of pixels that may be searched for hidden parts, larger surfaces first
 _STRAIN = 3.0  # beyond this, an open contour is closed by its chord
 Outline = tuple[list[np.ndarray], list[np.ndarray]]
@@ -27,28 +28,39 @@ def complete_surfaces(contours: Contours, order: Order, joins: dict[int, int], a
     visible, surface, across = owners[contours.nodes], owners[contours.region], owners[contours.across]
     by_surface = np.split(np.argsort(surface, kind="stable"), np.bincount(surface).cumsum()[:-1])
     outlines: dict[int, Outline] = {}
-    work, backdrop = 0, True
+    backdrops, work = _backdrops(visible, order, areas), 0
     for index in np.argsort(-areas, kind="stable").tolist():
         sides, nearer = by_surface[index], order.in_front_of(index)
         sides = sides[across[sides] != index]
         owned, courses = sides[~nearer[across[sides]]], [contours.courses[side] for side in sides]
-        if len(owned) == len(sides) or work > _WORK * visible.size:
-            outlines[index] = _rings(contours, sides), []
-            continue
-        if backdrop and (across[owned] < 0).all():
-            backdrop, loops = False, [np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * visible.shape[::-1] - 0.5]
+        if index in backdrops:
+            outlines[index] = _outline(visible == index, backdrops[index], np.zeros(2))
+        elif len(owned) == len(sides) or work > _WORK * visible.size:
+            outlines[index] = rings_of(Border(0, 1, course) for course in courses)[1], []
         else:
             loops = list(_loops(contours, owned.tolist(), joins))
-        left, top, width, height = cv2.boundingRect(np.concatenate(courses + loops).clip(0).astype(np.float32))
-        window = visible[top : top + height + 1, left : left + width + 1]
-        hidden = fill(window.shape, [loop - (left, top) for loop in loops]) & nearer[window]
-        outlines[index] = _outline(window == index, hidden, (left, top))
-        work += window.size
+            place, corner = window_around(courses + loops)
+            window = visible[place]
+            hidden = fill(window.shape, [loop - corner for loop in loops]) & nearer.take(window)
+            outlines[index], work = _outline(window == index, hidden, corner), work + window.size
     return [outlines[index] for index in range(len(areas))]
 
 
-def _rings(contours: Contours, sides: np.ndarray) -> list[np.ndarray]:
-    return rings_of(Border(0, 1, contours.courses[side]) for side in sides)[1]
+def _backdrops(visible: np.ndarray, order: Order, areas: np.ndarray) -> dict[int, np.ndarray]:
+    """The hidden pixels of the large surfaces that reach the frame and hide nothing.
+
+    They have no contour to continue, so each pixel goes to the closest of those that are known to lie behind it.
+    """
+    framed = np.unique(np.concatenate([visible[0], visible[-1], visible[:, 0], visible[:, -1]]))
+    hindmost = np.setdiff1d(framed, [-1, *(relation.front - 1 for relation in order.occludes)])
+    chosen = [i for i in sorted(hindmost.tolist(), key=lambda i: -areas[i])[:_MOST_BACKDROPS] if areas[i] > 0.01 * areas.sum()]
+    closest, owner = np.full(visible.shape, np.inf, np.float32), np.full(visible.shape, -1, np.int8)
+    for slot, index in enumerate(chosen):
+        distance = cv2.distanceTransform((visible != index).view(np.uint8), cv2.DIST_L2, 5) if len(chosen) > 1 else 0
+        closer = order.in_front_of(index).take(visible) & (distance < closest)
+        np.copyto(closest, distance, where=closer)
+        np.copyto(owner, slot, where=closer)
+    return {index: owner == slot for slot, index in enumerate(chosen)}
 
 
 def _loops(contours: Contours, owned: list[int], joins: dict[int, int]) -> Iterator[np.ndarray]:
@@ -84,7 +96,7 @@ def _nearest_pairs(contours: Contours, vanishing: list[int], emerging: list[int]
     return pairs
 
 
-def _outline(visible: np.ndarray, hidden: np.ndarray, corner: tuple[int, int]) -> Outline:
+def _outline(visible: np.ndarray, hidden: np.ndarray, corner: np.ndarray) -> Outline:
     """Trace the two masks as one shape, without the hidden scraps that touch nothing visible."""
     count, parts = cv2.connectedComponents((visible | hidden).view(np.uint8), connectivity=4)
     if count > 2:

@@ -60,8 +60,13 @@ class Contours:
         return (self.heads[self.following, HEADING] - self.tails[:, HEADING] + np.pi) % (2 * np.pi) - np.pi
 
 
+def unit_of(labels: np.ndarray) -> float:
+    """The length in pixels that matches one pixel of a small photo."""
+    return max((labels.size / OBJECT_AREA) ** 0.5, 1.0)
+
+
 def trace_contours(nodes: np.ndarray) -> Contours:
-    unit = max((nodes.size / OBJECT_AREA) ** 0.5, 1.0)
+    unit = unit_of(nodes)
     region, across, courses, following = zip(*_sides(nodes), strict=True)
     even = [resampled(course, unit)[:-1] for course in courses]
     points, starts, after = np.concatenate(even), np.cumsum([0, *map(len, even)]), np.array(following)

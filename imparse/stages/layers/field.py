@@ -13,13 +13,13 @@ import numpy as np
 
 from imparse.kernel import kernel
 from imparse.mcmc.cuts import Adjacency, adjacency, grow_cluster
-from imparse.mcmc.sampling import gibbs
+from imparse.mcmc.sampling import gibbs, pick
 
 MOVES = ("layer", "pair")
 FORBIDDEN = 1e6
-LEVEL, IN_FRONT, NOT_IN_FRONT = range(3)
+LEVEL, IN_FRONT = range(2)
 """What a link may demand of one region against another."""
-_DEMANDS = FORBIDDEN * np.array([[1, 0, 1], [1, 1, 0], [0, 0, 1]])
+_DEMANDS = FORBIDDEN * np.array([[1, 0, 1], [1, 1, 0]])
 
 
 class Field(NamedTuple):
@@ -35,7 +35,11 @@ class Field(NamedTuple):
     """-log(1 - bond): the Hastings term for leaving that edge out of a cluster."""
     addresses: Adjacency
     """The terminators, with the links as edges."""
+    bridges: Adjacency
+    """The regions, with the links that would unite two of them as edges."""
     link_ends: np.ndarray
+    link_edges: np.ndarray
+    """Link i owns the edges from `link_edges[i]` up to `link_edges[i + 1]`. A bridge's first edge holds its regions level."""
     link_costs: np.ndarray
     layer_cost: float
     most_layers: int
@@ -59,6 +63,9 @@ def build_field(
 ) -> Field:
     """From borders as (pairs, costs), and links as (terminator pairs, costs, rows of link, region, region and demand)."""
     (pairs, costs), (ends, link_costs, rules) = borders, links
+    rules = rules[np.lexsort([rules[:, 3], rules[:, 0]])]
+    levels = rules[rules[:, 3] == LEVEL]
+    bridges = adjacency(count, levels[:, 1:3])
     odds = np.exp(costs.min(1, keepdims=True) - costs)
     loose = 0.5 * odds[:, 1] / odds.sum(1)
     terminators, ends = np.unique(ends, return_inverse=True)
@@ -71,7 +78,9 @@ def build_field(
         np.r_[loose, rules[:, 3] == LEVEL],
         np.r_[-np.log1p(-loose), np.zeros(len(rules))],
         adjacency(len(terminators), ends),
+        bridges._replace(edges=levels[bridges.edges, 0]),
         ends.reshape(-1, 2),
+        len(pairs) + np.searchsorted(rules[:, 0], np.arange(len(link_costs) + 1)),
         np.ascontiguousarray(link_costs, float),
         float(layer_cost),
         most_layers,
@@ -102,7 +111,8 @@ def sample(rng: np.random.Generator, field: Field, state: State, temperatures: n
 def _sweeps(
     rng: np.random.Generator, field: Field, state: State, temperatures: np.ndarray, history: np.ndarray, tally: np.ndarray
 ) -> None:
-    count, (layers, chosen, _) = len(state.layers), state
+    """Swendsen-Wang cuts from every region, then Gibbs draws for every terminator."""
+    count, (layers, chosen, taken) = len(state.layers), state
     cluster, member = np.empty(count, np.int64), np.zeros(count, np.bool_)
     bonds, energies = np.empty(len(field.bonds)), np.empty(2 * field.most_layers + len(chosen) + 2)
     for sweep in range(len(temperatures)):
@@ -112,21 +122,67 @@ def _sweeps(
         for node in range(count):
             depth = max(depth, layers[node] + 1)
         for seed in range(count):
+            # One bridge is drawn afresh with the move: a piece would seldom reach its partner's layer unaided.
+            link, partner = _free_bridge(rng, field.bridges, field.link_ends, taken, seed)
+            if link >= 0:
+                bonds[field.link_edges[link]] = 0
             size = grow_cluster(rng, field.graph, bonds, layers, seed, cluster, member)
+            movable = link >= 0 and not member[partner]
+            if movable:
+                _choose(field.link_ends, chosen, taken, link, not movable)
             depth, before = _lift(layers, member, layers[seed], depth)
             _weigh_places(field, state, cluster[:size], member, depth, temperatures[sweep], energies)
-            place = gibbs(rng, energies, 2 * depth + 1, temperatures[sweep])
-            if place % 2 == 0:
+            linked, energies[2 * depth + 1] = 2 * depth + 1, np.inf
+            if movable:
+                for i in range(size):
+                    layers[cluster[i]] = layers[partner]
+                if _allowed(field.pairs, field.costs, field.link_edges, layers, link):
+                    energies[linked] = energies[2 * layers[partner] + 1] + field.link_costs[link]
+            place = gibbs(rng, energies, linked + 1, temperatures[sweep])
+            if place == linked:
+                place = 2 * layers[partner] + 1
+                _choose(field.link_ends, chosen, taken, link, movable)
+            elif place % 2 == 0:
                 depth += 1
                 for node in range(count):
                     layers[node] += layers[node] >= place // 2
             for i in range(size):
                 layers[cluster[i]], member[cluster[i]] = place // 2, False
+            if link >= 0:
+                bonds[field.link_edges[link]] = chosen[link]
             tally[0, 0] += 1
             tally[0, 1] += place != before
         _pair(rng, field, state, temperatures[sweep], energies, tally)
         for node in range(count):
             history[sweep, node] = layers[node]
+
+
+@kernel
+def _free_bridge(rng: np.random.Generator, bridges: Adjacency, ends: np.ndarray, taken: np.ndarray, node: int) -> tuple[int, int]:
+    """A random bridge from the node and the region that it leads to, unless another link holds one of its terminators."""
+    first, last = bridges.starts[node], bridges.starts[node + 1]
+    if first < last:
+        slot = first + pick(rng, last - first)
+        link = bridges.edges[slot]
+        if taken[ends[link, 0]] == link or max(taken[ends[link, 0]], taken[ends[link, 1]]) < 0:
+            return link, bridges.neighbours[slot]
+    return -1, node
+
+
+@kernel
+def _choose(ends: np.ndarray, chosen: np.ndarray, taken: np.ndarray, link: int, on: bool) -> None:
+    chosen[link] = on
+    taken[ends[link, 0]] = taken[ends[link, 1]] = link if on else -1
+
+
+@kernel
+def _allowed(pairs: np.ndarray, costs: np.ndarray, link_edges: np.ndarray, layers: np.ndarray, link: int) -> bool:
+    """Whether the layers meet a link's demands."""
+    for edge in range(link_edges[link], link_edges[link + 1]):
+        gap = layers[pairs[edge, 0]] - layers[pairs[edge, 1]]
+        if costs[edge, (gap >= 0) + (gap > 0)] > 0:
+            return False
+    return True
 
 
 @kernel
@@ -171,23 +227,19 @@ def _pair(
 ) -> None:
     """Draw each terminator's address from the open terminators that the layers allow it."""
     (starts, partners, links), (layers, chosen, taken) = field.addresses, state
-    allowed = np.ones(len(chosen), np.bool_)
-    for edge in range(len(field.pairs)):
-        gap = layers[field.pairs[edge, 0]] - layers[field.pairs[edge, 1]]
-        allowed[field.owners[edge]] &= field.costs[edge, (gap >= 0) + (gap > 0)] < FORBIDDEN
+    pairs, costs, ends, link_edges = field.pairs, field.costs, field.link_ends, field.link_edges
     for terminator in range(len(taken)):
         before, first, options, free = taken[terminator], starts[terminator], starts[terminator + 1] - starts[terminator], False
         if before >= 0:
-            chosen[before], taken[field.link_ends[before, 0]], taken[field.link_ends[before, 1]] = False, -1, -1
+            _choose(ends, chosen, taken, before, before < 0)
         for i in range(options):
-            possible = allowed[links[first + i]] and taken[partners[first + i]] < 0
+            possible = taken[partners[first + i]] < 0 and _allowed(pairs, costs, link_edges, layers, links[first + i])
             energies[i] = field.link_costs[links[first + i]] if possible else np.inf
             free |= possible
         if free:
             energies[options] = 0.0
             i = gibbs(rng, energies, options + 1, temperature)
             if i < options:
-                taken[terminator] = taken[partners[first + i]] = links[first + i]
-                chosen[links[first + i]] = True
+                _choose(ends, chosen, taken, links[first + i], free)
             tally[1, 0] += 1
             tally[1, 1] += taken[terminator] != before

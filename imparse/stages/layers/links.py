@@ -13,7 +13,7 @@ from imparse.kernel import kernel
 
 from .contours import CURVATURE, HEADING, RUN, STRAIGHT, Contours, X, Y
 from .evidence import Borders
-from .field import IN_FRONT, LEVEL, NOT_IN_FRONT
+from .field import IN_FRONT, LEVEL
 from .looks import Looks
 from .settings import LayerSettings
 
@@ -39,11 +39,12 @@ def propose_links(contours: Contours, looks: Looks, borders: Borders, settings: 
 
 
 def _rules(regions: np.ndarray, covers: np.ndarray, behind: np.ndarray) -> np.ndarray:
-    """A link's pieces lie level, its covers in front, and what its contour borders not in front. -1 pads the lists."""
-    others = np.hstack([regions[:, 1:], covers, behind])
-    demands = np.array([LEVEL] + [IN_FRONT] * covers.shape[1] + [NOT_IN_FRONT] * behind.shape[1])
-    link, column = np.nonzero((others >= 0) & (others != regions[:, :1]))
-    return np.stack([link, others[link, column], regions[link, 0], demands[column]], 1)
+    """A link's pieces lie level, behind its covers, and in front of what its contour borders. -1 pads the lists."""
+    own = np.broadcast_to(regions[:, :1], (len(regions), 1 + covers.shape[1] + behind.shape[1]))
+    first = np.hstack([regions[:, 1:], covers, own[:, : behind.shape[1]]])
+    second = np.hstack([own[:, behind.shape[1] :], behind])
+    link, column = np.nonzero((first >= 0) & (second >= 0) & (first != second))
+    return np.stack([link, first[link, column], second[link, column], np.where(column, IN_FRONT, LEVEL)], 1)
 
 
 def _terminators(contours: Contours) -> tuple[np.ndarray, np.ndarray]:
@@ -61,14 +62,14 @@ def _shortlist(contours: Contours, looks: Looks, settings: LayerSettings) -> tup
     """Each vanishing side's likeliest partners, by a rough cost, and what the look of their regions speaks for each."""
     vanishing, emerging = _terminators(contours)
     (first, rows), (second, columns) = (np.unique(contours.region[s], return_inverse=True) for s in (vanishing, emerging))
-    alike = np.minimum(looks.likeness(first[:, None], second) - settings.reunion, 1.5)
+    alike = np.minimum(looks.likeness(first[:, None], second) - settings.reunion, 1.5) - 1.5
     alike = np.where(first[:, None] == second, 0, alike)[rows][:, columns]
-    row, column = np.nonzero(alike > -3)
+    row, column = np.nonzero(alike > -4.5)
     tails, heads, alike = contours.tails[vanishing[row]], contours.heads[emerging[column]], alike[row, column]
     chords = (heads[:, :2] - tails[:, :2]) @ [1, 1j] / contours.unit
     leave, arrive = (np.angle(np.exp(1j * ends[:, HEADING]) * chords.conj()) for ends in (tails, heads))
     rough = abs(chords) * settings.length + 0.5 * (leave + arrive) ** 2 + (leave - arrive).clip(0) - alike
-    fit = np.flatnonzero((np.maximum(abs(leave), abs(arrive)) < 2.6) & (abs(chords) > 1) & (rough < 5))
+    fit = np.flatnonzero((np.maximum(abs(leave), abs(arrive)) < 2.6) & (abs(chords) > 1) & (rough < 6.5))
     fit = fit[np.lexsort([rough[fit], row[fit]])]
     fit = fit[np.arange(len(fit)) - np.searchsorted(row[fit], row[fit]) < _PARTNERS]
     return vanishing[row[fit]], emerging[column[fit]], alike[fit]
@@ -82,7 +83,7 @@ def _contour_links(contours: Contours, looks: Looks, settings: LayerSettings) ->
     covers[:, :2] = contours.across[np.stack([contours.following[vanishing], contours.preceding[emerging]], 1)]
     length, strain, exposed = _survey(contours.nodes, tails, heads, np.hstack([regions, behind]), covers, contours.unit).T
     clarity = np.minimum(np.sqrt(tails[:, RUN] * heads[:, RUN]) / 40, 1) * (behind >= 0).mean(1)
-    costs = settings.length * length + settings.bending * strain + 8 * exposed - 1 - settings.continuation * clarity - alike
+    costs = settings.length * length + settings.bending * strain + 8 * exposed - 2.5 - settings.continuation * clarity - alike
     clash = (covers[:, :2, None] == np.hstack([regions, behind])[:, None]).any((1, 2))
     keep = (costs < 1) & ~clash
     return Links(regions[keep], 2 * sides[keep] + [0, 1], costs[keep], _rules(regions[keep], covers[keep], behind[keep]))
@@ -97,7 +98,10 @@ def _gap_links(looks: Looks, borders: Borders, settings: LayerSettings) -> Links
     shared[*place[borders.pairs].T] = borders.lengths
     shared = (shared + shared.T)[:-1, :-1]
     around = shared > 0.15 * shared.sum(1, keepdims=True)
-    small, large = np.nonzero(np.tril((around @ shared > 0) & (shared == 0), -1))
+    areas = looks.areas[pieces]
+    # Two small things on a wide ground are seldom one thing seen through two holes in it.
+    ample = areas > 0.3 * (around * areas).max(1, keepdims=True)
+    small, large = np.nonzero(np.tril((around @ shared > 0) & (shared == 0) & ample, -1))
     costs = settings.gap * (settings.reunion - looks.likeness(pieces[small], pieces[large]))
     small, large, costs = small[costs < 0], large[costs < 0], costs[costs < 0]
     regions, covers = pieces[np.stack([small, large], 1)], np.where(around[small], pieces, -1)
@@ -125,7 +129,8 @@ def hidden_contour(
     Anything else is an elastica, whose strain leaves out the bending that the visible contour leads one to expect.
     `seen` holds the four regions that cannot hide it: its own two, and those that it borders.
     """
-    x, y, turn = head[X] - tail[X], head[Y] - tail[Y], wrapped(head[HEADING] - tail[HEADING] - 1) + 1
+    x, y = head[X] - tail[X], head[Y] - tail[Y]
+    turn = wrapped(head[HEADING] - math.atan2(y, x)) - wrapped(tail[HEADING] - math.atan2(y, x))
     u, v, to_u, to_v = math.cos(tail[HEADING]), math.sin(tail[HEADING]), math.cos(head[HEADING]), math.sin(head[HEADING])
     straight = tail[STRAIGHT] > 0 and head[STRAIGHT] > 0 and tail[RUN] + head[RUN] > 40
     width, first, second, strain = y * u - x * v, -np.inf, -np.inf, _CORNER * abs(turn) / 2
@@ -150,8 +155,10 @@ def hidden_contour(
         return path, strain
     path, bending = elastica(tail[X], tail[Y], tail[HEADING], head[X], head[Y], head[HEADING])
     expected = (tail[CURVATURE] + head[CURVATURE]) / 2 * arc_lengths(path)[-1] / unit
-    explained = min(max(expected / turn, 0.0) * 1.5, 1.0) if turn != 0 else 0.0
-    return path, max(bending - (0.7 + 0.3 * explained if turn > 0 else explained) * turn**2, 0.0) * (4 if straight else 1)
+    explained = min(max(1.5 * expected * turn / (turn**2 + 1e-9), 0.0), 1.0)
+    bending -= (0.7 + 0.3 * explained if turn > 0 else 0.8 * explained) * turn**2
+    slack = max(abs(expected) - 1.5 * abs(turn), 0.0)  # a contour that curves in view should not straighten once hidden
+    return path, max(bending, 0.0) * (4 if straight else 1) + min(0.5 * slack, 2.0)
 
 
 @kernel

@@ -10,6 +10,7 @@ import numpy as np
 from imparse.geometry.rasters import fill
 
 from .contours import Contours, trace_contours
+from .cutouts import window_around
 from .evidence import Borders, order_costs, read_borders
 from .field import FORBIDDEN, Field, build_field
 from .illusions import Illusion, propose_illusions
@@ -61,9 +62,9 @@ def _cut_out(nodes: np.ndarray, illusions: list[Illusion], count: int) -> list[I
     """Give each illusion a new node, in place, and return those that found room."""
     kept: list[Illusion] = []
     for illusion in illusions:
-        left, top, width, height = cv2.boundingRect(illusion.ring.clip(0).astype(np.float32))
-        window = nodes[top : top + height + 1, left : left + width + 1]
-        inside = fill(window.shape, [illusion.ring - (left, top)])
+        place, corner = window_around([illusion.ring])
+        window = nodes[place]
+        inside = fill(window.shape, [illusion.ring - corner])
         ground = window == illusion.ground
         if (inside & ground).sum() > 0.9 * inside.sum():
             # Slivers of ground between the ring and a notch would keep the two apart.

@@ -14,12 +14,12 @@ class LayerSettings(Options, frozen=True):
     sweeps: Annotated[int, Meta(ge=4, le=10**5)] = 160
     certainty: Share = 0.6
     most_layers: Annotated[int, Meta(ge=1, le=1000)] = 64
-    figure: Nats = 2.0
+    figure: Nats = 1.5
     junction: Nats = 1.5
     convexity: Nats = 1.5
     lower: Nats = 0.5
     enclosure: Nats = 1.0
-    grain: Nats = 0.3
+    grain: Nats = 0.5
     stereo: Nats = 20.0
     meeting: Nats = 0.5
     crease: Nats = 2.0
@@ -28,5 +28,5 @@ class LayerSettings(Options, frozen=True):
     length: Nats = 0.008
     bending: Nats = 1.0
     reunion: Nats = 3.0
-    gap: Nats = 2.0
+    gap: Nats = 3.0
     illusion: Nats = 1.5

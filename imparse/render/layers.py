@@ -1,0 +1,91 @@
+"""The 2.1D sketch: the surfaces coloured by nearness, their Hasse diagram, and the stack pulled apart."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from imparse.document.layers import Layers, Reading, Surface
+from imparse.stages.layers.cutouts import visible_surfaces
+from imparse.view import View
+
+from . import canvas
+from .canvas import GREY, INK, VERMILION, WHITE, Key
+from .layers_hasse import badge, draw_hasse, rank_colours
+from .layers_stack import draw_stack, hidden_contours
+
+_MOST_NAMED, _MOST_DASHED = 16, 200
+_SMALLEST = 240  # pixels; a diagram needs this much room however small the image
+
+
+def layers_panel(view: View) -> tuple[np.ndarray, list[Key]]:
+    layers = _layers(view)
+    return _panel(view, layers.surfaces, visible_surfaces(view.region_labels(), layers.surfaces))
+
+
+def draw_layers(view: View) -> np.ndarray:
+    layers = _layers(view)
+    visible = visible_surfaces(view.region_labels(), layers.surfaces)
+    top = _reading(view, layers, visible, f"{len(layers.surfaces)} surface{'s' * (len(layers.surfaces) != 1)}")
+    stack = draw_stack(view.image.rgb, visible, layers.surfaces, top.shape[1])
+    keys = [Key("hidden contour", VERMILION, "dashed")]
+    title = "Pulled apart from far to near, with hidden parts filled"
+    return canvas.above([top, canvas.captioned(stack, title, keys, canvas.pen(visible.shape))])
+
+
+def draw_layer_alternatives(view: View) -> np.ndarray:
+    layers, regions = _layers(view), view.region_labels()
+    readings: list[tuple[Layers | Reading, str]] = [(layers, "Best reading")]
+    readings += [(other, f"Alternative {i}: {other.energy:+.1f} nats") for i, other in enumerate(layers.alternatives, 1)]
+    return canvas.above([_reading(view, one, visible_surfaces(regions, one.surfaces), title) for one, title in readings])
+
+
+def _layers(view: View) -> Layers:
+    return view.working.layers or Layers(surfaces=[], occludes=[])
+
+
+def _reading(view: View, reading: Layers | Reading, visible: np.ndarray, title: str) -> np.ndarray:
+    """The panel with its largest surfaces numbered, beside their diagram."""
+    (panel, keys), weight = _panel(view, reading.surfaces, visible), canvas.pen(visible.shape)
+    named, colours = _largest(reading.surfaces, visible, _MOST_NAMED), rank_colours(reading.surfaces)
+    if min(visible.shape) > 60:
+        for surface, place in zip(named, _centres(named, visible), strict=True):
+            badge(panel, str(surface.id), place, 8 * weight, colours[surface.rank])
+    diagram = draw_hasse(reading, named, [max(side, _SMALLEST) for side in visible.shape])
+    scope = f" of the {len(named)} largest" if len(named) < len(reading.surfaces) else ""
+    legend = [Key("upper hides lower", INK), Key("probability under 0.8", GREY, "dashed")]
+    return canvas.beside(
+        [canvas.captioned(panel, title, keys), canvas.captioned(diagram, f"Hasse diagram{scope}", legend, weight)]
+    )
+
+
+def _panel(view: View, surfaces: Sequence[Surface], visible: np.ndarray) -> tuple[np.ndarray, list[Key]]:
+    colours, weight = rank_colours(surfaces), canvas.pen(visible.shape)
+    table = np.full((max((surface.id for surface in surfaces), default=0) + 1, 3), 255, np.uint8)
+    for surface in surfaces:
+        table[surface.id] = colours[surface.rank]
+    picture = cv2.addWeighted(table.take(visible, 0), 0.72, canvas.faded(view.image.rgb, 1), 0.28, 0)
+    illusory = [ring for surface in surfaces if not surface.regions for ring in surface.outline]
+    canvas.lines(picture, [ring for region in view.working.regions or [] for ring in region.outline], INK, 1, closed=True)
+    canvas.lines(picture, illusory, WHITE, weight, closed=True)
+    hidden = hidden_contours(_largest(surfaces, visible, _MOST_DASHED), visible.shape)
+    canvas.dashed(picture, hidden, VERMILION, 1.6 * weight)
+    keys = [Key("far", colours[0], "patch"), Key("near", colours[-1], "patch"), Key("hidden contour", VERMILION, "dashed")]
+    return picture, keys + [Key("white: illusory contour", WHITE, "none")] * bool(illusory)
+
+
+def _largest(surfaces: Sequence[Surface], visible: np.ndarray, count: int) -> list[Surface]:
+    areas = np.bincount(visible[::2, ::2].ravel(), minlength=max((surface.id for surface in surfaces), default=0) + 1)
+    return sorted(surfaces, key=lambda surface: -areas[surface.id])[:count]
+
+
+def _centres(surfaces: Sequence[Surface], visible: np.ndarray) -> list[tuple[float, float]]:
+    """The visible point of each surface that lies farthest from any border."""
+    stride = round(2 * canvas.pen(visible.shape))
+    grid = visible[::stride, ::stride]
+    inner = cv2.morphologyEx(grid.astype(np.float32), cv2.MORPH_GRADIENT, None) == 0
+    room = cv2.distanceTransform(np.pad(inner, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1] + 1
+    places = [divmod(int((room * (grid == surface.id)).argmax()), grid.shape[1]) for surface in surfaces]
+    return [(x * stride, y * stride) for y, x in places]
