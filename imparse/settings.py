@@ -22,6 +22,14 @@ from .stages.sketch.settings import SketchSettings
 
 STAGES = ("sketch", "regions", "objects", "curves", "layers", "depth")
 
+# The settings that have an option or a keyword of their own.
+SHORTHANDS = {
+    **{name: name for name in ("detail", "seed", "working_size")},
+    **{name: f"depth.{name}" for name in ("source", "light", "focal_length", "baseline")},
+    "steps": "regions.steps",
+    "polarity": "curves.polarity",
+}
+
 
 class Settings(Options, frozen=True):
     detail: Share = 0.5
@@ -50,7 +58,7 @@ def read_preset(pipeline: str | Path) -> dict[str, Any]:
     """The changes that a named preset or a TOML file makes, by dotted key."""
     path = presets().get(str(pipeline), Path(pipeline))
     try:
-        changes = _dotted(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        changes = dotted(tomllib.loads(path.read_text(encoding="utf-8-sig")))
         changed(Settings(), changes)
     except FileNotFoundError:
         raise SettingsError(f"no preset or file named '{pipeline}'; the presets are {', '.join(presets())}") from None
@@ -61,16 +69,31 @@ def read_preset(pipeline: str | Path) -> dict[str, Any]:
     return changes
 
 
-def _dotted(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def spelled_out(command: str, named: Mapping[str, Any]) -> dict[str, Any]:
+    """Options such as `steps` by their dotted keys. `alternatives` belongs to the command's own stage."""
+    changes = {SHORTHANDS[name]: value for name, value in named.items() if name in SHORTHANDS and value is not None}
+    if named.get("alternatives") is not None:
+        changes |= {
+            f"{stage}.alternatives": named["alternatives"] for stage in ("regions", "layers") if command in (stage, "parse")
+        }
+    return changes
+
+
+def resolve(preset: Mapping[str, Any] | None, changes: Mapping[str, Any], base: Settings | None = None) -> Settings:
+    """The settings of a run: a preset over the defaults, or else a document's own, and the options over that."""
+    return changed(changed(Settings(), preset or {}) if preset is not None or base is None else base, changes)
+
+
+def dotted(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in table.items():
-        flat |= _dotted(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
+        flat |= dotted(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
     return flat
 
 
 def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """The settings with values replaced, by keys such as "regions.steps" or by nested tables."""
-    for key, value in _dotted(changes).items():
+    for key, value in dotted(changes).items():
         settings = _with(settings, key.split("."), value, key)
     return msgspec.structs.replace(settings, version=__version__)
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from .document.units import Frame
 from .geometry.rasters import paint_labels
 from .image import Image
 
+Drawn = TypeVar("Drawn")
 Maps = dict[str, np.ndarray]
 """The depth stage's dense maps by their file names in `data/`, exactly as they are stored; colour is RGB."""
 
@@ -24,6 +26,13 @@ class View:
     load_image: Callable[[], Image]
     """The source image. Raises `InputError` if it has changed or gone."""
     load_maps: Callable[[], Maps]
+    drawn: dict[Callable[[View], Any], Any] = field(default_factory=dict)
+
+    def once(self, draw: Callable[[View], Drawn]) -> Drawn:
+        """What a function makes of this view, kept for the next picture that needs it. Callers must not change it."""
+        if draw not in self.drawn:
+            self.drawn[draw] = draw(self)
+        return self.drawn[draw]
 
     @property
     def frame(self) -> Frame:
@@ -33,6 +42,10 @@ class View:
     def working(self) -> Document:
         """The document in pixels of the working size, at which pictures are drawn."""
         return self.frame.to_working(self.document)
+
+    def part(self, key: str) -> Any:
+        """One part of `working`, without the cost of the others."""
+        return self.frame.to_working(getattr(self.document, key))
 
     @cached_property
     def image(self) -> Image:
@@ -44,8 +57,8 @@ class View:
 
     def region_labels(self, full: bool = False) -> np.ndarray:
         """Region ids as int32, at the working or the full size; 0 is transparent."""
-        document, size = (self.document, self.frame.full) if full else (self.working, self.frame.working)
-        return paint_labels((size[1], size[0]), [(region.id, region.outline) for region in document.regions or []])
+        regions, size = (self.document.regions, self.frame.full) if full else (self.part("regions"), self.frame.working)
+        return paint_labels((size[1], size[0]), [(region.id, region.outline) for region in regions or []])
 
     def surface_labels(self, full: bool = False) -> np.ndarray:
         """The id of the visible surface at each pixel."""

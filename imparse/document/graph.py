@@ -6,6 +6,8 @@ from typing import Literal
 
 from .units import Entry, Probability, Values
 
+Relation = Literal["part", "occludes", "adjacent", "bounds", "covers", "branches"]
+
 
 class GraphNode(Entry, frozen=True):
     """It points at an entry of the document: "region/3" is the region whose id is 3."""
@@ -19,7 +21,7 @@ class GraphNode(Entry, frozen=True):
 class GraphEdge(Entry, frozen=True):
     source: str
     target: str
-    relation: Literal["part", "occludes", "adjacent", "bounds", "covers", "meets", "branches"]
+    relation: Relation
     probability: Probability | None = None
 
 

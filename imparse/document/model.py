@@ -11,9 +11,9 @@ from .layers import Layers
 from .objects import Object
 from .regions import Partition, Region
 from .sketch import Sketch
-from .units import Entry, Frame
+from .units import Entry, Frame, Id
 
-VERSION = 1
+Role = Literal["right", "regions", "calib"]
 
 # The keys that each stage fills in.
 SECTIONS = {
@@ -31,16 +31,18 @@ class File(Entry, frozen=True):
 
     path: str
     sha256: str
+    data: str | None = None
+    """The file itself in base64, if it came from standard input or an array."""
 
 
 class Source(File, frozen=True, kw_only=True):
     """The image, with its upright size in pixels."""
 
-    width: int
-    height: int
-    page: int = 1
-    data: str | None = None
-    """The file itself in base64, if it came from standard input or an array."""
+    width: Id
+    height: Id
+    page: Id = 1
+    name: str | None = None
+    """Its path below the folder that it was found in, if that is more than its file name."""
 
 
 class Recipe(Entry, frozen=True):
@@ -49,6 +51,7 @@ class Recipe(Entry, frozen=True):
     key: str
     """A hash of the image, the settings and the results that it was built on."""
     built_on: list[str]
+    warnings: list[str] | None = None
 
 
 class Document(Entry, frozen=True, kw_only=True):
@@ -57,7 +60,7 @@ class Document(Entry, frozen=True, kw_only=True):
     format: Literal["imparse"]
     version: Literal[1]
     image: Source
-    inputs: dict[Literal["right", "regions", "calib"], File] | None = None
+    inputs: dict[Role, File] | None = None
     settings: dict[str, Any]
     recipes: dict[str, Recipe]
     warnings: list[str]

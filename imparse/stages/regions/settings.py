@@ -1,8 +1,45 @@
 """Settings of the regions stage."""
 
-from imparse.options import Count, Options
+from typing import Annotated
+
+from msgspec import Meta
+
+from imparse.options import Count, Options, Positive, Share, Weight
 
 
 class RegionSettings(Options, frozen=True):
-    steps: Count = 8000
-    alternatives: Count = 0
+    """Lengths and areas count pixels of a 481 x 321 picture, so that the weights hold at any size.
+
+    Those marked as fitted come from `training/regions.py`.
+    """
+
+    steps: Count = 12000
+    """Moves of the chain; 0 keeps the greedy start."""
+    alternatives: Annotated[int, Meta(ge=0, le=32)] = 0
+    trace: bool = False
+    """Record the chain for an animation and a plot of its energy."""
+
+    start_threshold: Share = 0.3
+    """The greedy start merges across borders whose mean cue is below this. Fitted."""
+    smallest: Weight = 120.0
+    """It merges regions under this area ever more readily. Fitted."""
+
+    border: Weight = 0.3
+    """The prior's cost per pixel of border, against which the boundary cue is set. Fitted."""
+    pixels: Weight = 0.002
+    """Tempers the models' code lengths, since neighbouring pixels are far from independent. Fitted."""
+    embedding: Weight = 0.004
+    """Per pixel of a region, the cost of the embedding's squared distance from its mean. Fitted."""
+    area: Weight = 0.1
+    """The prior's cost per root of a region's area. Fitted."""
+    region: Weight = 3.0
+    """The prior's cost of each region. Fitted."""
+    rivals: Weight = 1.0
+    """The worth of one nat of a face's, text line's or curve's own gain."""
+
+    temperature: Positive = 1.0
+    """That of the posterior, at which borders get their probabilities. Annealing starts from it."""
+    cold: Positive = 0.05
+    """Where annealing ends."""
+    diffusion: Annotated[int, Meta(ge=0, le=100)] = 4
+    """Sweeps of boundary diffusion over the pixels."""

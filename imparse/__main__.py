@@ -1,0 +1,5 @@
+"""`python -m imparse`."""
+
+from .cli.main import main
+
+main()

@@ -1,0 +1,68 @@
+"""What passes between the command and its workers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is to be done to every input."""
+
+    command: str
+    preset: dict[str, Any] | None = None
+    """The changes that --pipeline makes to the defaults. Without it, a document's own settings are the base."""
+    changes: dict[str, Any] = field(default_factory=dict)
+    skip: tuple[str, ...] = ()
+    form: str = ""
+    """The format to export to."""
+    pictures: bool = True
+    stream: bool = False
+    force: bool = False
+
+    @property
+    def on_documents(self) -> bool:
+        return self.command in ("render", "export")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One input. It is an image unless it has a `document`."""
+
+    path: str
+    """The image's path, as typed."""
+    name: str = ""
+    """Where its result belongs below the output folder."""
+    label: str = ""
+    """What messages call it, if not its path."""
+    data: bytes | None = None
+    """An image from standard input."""
+    embedded_hash: str | None = None
+    document: bytes | None = None
+    home: Path | None = None
+    """The folder that the document lay in."""
+    page: int = 1
+    companions: dict[Any, str] = field(default_factory=dict)
+    folder: Path | None = None
+    error: str = ""
+    """Why it has failed already."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One page of an input: done, or failed."""
+
+    job: Job
+    line: bytes = b""
+    """The document, if it is to be streamed."""
+    summary: str = ""
+    warnings: tuple[str, ...] = ()
+    error: str = ""
+    share: Any = None
+    """Its part of an export that gathers all documents in one file."""
+
+
+def page_folder(folder: Path, page: int) -> Path:
+    return folder if page == 1 else folder / f"page-{page}"

@@ -1,0 +1,66 @@
+"""Which folder each image's result goes to."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from imparse.errors import InputError
+from imparse.files import cause, located, owner_of
+
+from .folder import DOCUMENT, Folder
+from .jobs import Job
+
+DEFAULT_OUT = Path("imparse-out")
+
+
+def check_writable(out: Path) -> None:
+    """Fail before any work if results could not be written, and leave nothing behind."""
+    nearest = next(path for path in (out, *out.absolute().parents) if os.path.lexists(path))
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise InputError(f"cannot write to the output folder {out}: {cause(error)}") from None
+
+
+def output_root(job: Job, folder: Path) -> Path:
+    """The output folder that a result folder was made in; the folder itself if it is not named after its image."""
+    folder = Path(os.path.abspath(folder))
+    named = folder.parent if job.page > 1 else folder
+    levels = job.name.count("/")
+    return named.parents[levels] if named.name.startswith(os.path.basename(job.name)) and levels < len(named.parents) else folder
+
+
+class Placer:
+    """Gives each image its own folder, even where names clash within this run or with an earlier one."""
+
+    def __init__(self, out: Path | None) -> None:
+        """Without `out`, a document stays in its own folder."""
+        self.out = out
+        self.claims: dict[str, str] = {}
+
+    def place(self, job: Job) -> Job:
+        if job.error:
+            return job
+        identity = job.embedded_hash or located(job.path)
+        if (
+            self.out is None
+            and job.home
+            and ((job.home / DOCUMENT).exists() or job.page == 1)
+            and self._claim(job.home, job, identity)
+        ):
+            return replace(job, folder=job.home)
+        folder = (self.out or job.home or DEFAULT_OUT) / job.name
+        if not self._claim(folder, job, identity):
+            folder = folder.with_name(f"{folder.name}~{hashlib.sha256(os.fsencode(identity)).hexdigest()[:8]}")
+        return replace(job, folder=folder)
+
+    def _claim(self, folder: Path, job: Job, identity: str) -> bool:
+        owner, own = Folder(folder).owner, folder == job.home and os.path.basename(job.label) == DOCUMENT
+        if not own and (folder.is_file() or owner not in ("", owner_of(job.path, job.embedded_hash, folder))):
+            return False
+        # Names that differ only in case are one folder on many disks.
+        return self.claims.setdefault(os.path.abspath(folder).casefold(), identity) == identity

@@ -1,0 +1,104 @@
+"""A command over its inputs: check everything, hand out the jobs, and pass on what comes back."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from imparse.batch.inputs import Companion, Found, find_files, jobs_of, read_list
+from imparse.batch.jobs import Job, Outcome, Request
+from imparse.batch.placing import DEFAULT_OUT, Placer, check_writable, output_root
+from imparse.batch.pools import Pool, Processes, ThisProcess, cores, run_in_order
+from imparse.document.header import failure_line
+from imparse.errors import SettingsError
+from imparse.plan import check_inputs, make_plan
+from imparse.settings import read_preset, resolve
+
+from .options import setting_changes
+from .report import Report
+
+_ROLES = ("right", "regions", "calib")
+
+
+def run_stages(command: str, options: dict[str, Any]) -> int:
+    out = options["out"] or (DEFAULT_OUT if sys.stdout.isatty() and not options["as_json"] else None)
+    preset = read_preset(options["pipeline"]) if options["pipeline"] else None
+    changes, roles = setting_changes(command, options), [role for role in _ROLES if options.get(role)]
+    settings, skip = resolve(preset, changes), options.get("skip", ())
+    stages = make_plan(command, settings, roles, skip).stages
+    if not stages:
+        raise SettingsError("every stage is skipped")
+    if "depth" in stages or "calib" in roles:
+        check_inputs(settings, roles)
+    request = Request(
+        command, preset, changes, skip, "", not options["no_pictures"], options["as_json"] or not out, options["force"]
+    )
+    return _run(request, options, out, Placer(out) if out else None)
+
+
+def run_on_documents(command: str, options: dict[str, Any]) -> int:
+    request = Request(command, form=options.get("form", ""), stream=options["as_json"], force=options["force"])
+    return _run(request, options, options["out"], Placer(options["out"]))
+
+
+def _files(request: Request, options: dict[str, Any]) -> list[Found]:
+    typed = list(options["inputs"])
+    if typed.count("-") + (options["files_from"] == "-") > 1:
+        raise SettingsError("standard input (-) can be read only once")
+    if not typed and not options["files_from"]:
+        raise SettingsError(f"no input given; see `imparse {request.command} --help`")
+    return find_files(typed + (read_list(options["files_from"]) if options["files_from"] else []), request.on_documents)
+
+
+def _jobs(request: Request, files: list[Found], companions: list[Companion], placer: Placer | None) -> Iterator[Job]:
+    for job in (job for file in files for job in jobs_of(file, request.on_documents)):
+        placed = placer.place(job) if placer else job
+        for companion in companions:
+            placed = companion.attach(placed)
+        yield placed
+
+
+def _pool(options: dict[str, Any], total: int | None) -> Pool:
+    if options["scheduler"]:
+        from imparse.batch.cluster import Cluster
+
+        return Cluster(options["scheduler"])
+    count = options["jobs"] or cores()
+    level = logging.DEBUG if options["verbose"] else logging.WARNING if options["quiet"] else logging.INFO
+    if total == 1:
+        return ThisProcess(count, level)
+    size = max(min(count, total or count), 1)
+    return Processes(size, count // size, level)
+
+
+def _run(request: Request, options: dict[str, Any], out: Path | None, placer: Placer | None) -> int:
+    files = _files(request, options)
+    if out:
+        check_writable(out)
+    total = None if any(file.is_stream for file in files) else len(files)
+    jobs = _jobs(request, files, [Companion(role, options[role]) for role in _ROLES if options.get(role)], placer)
+    report, collection = Report(total, options["quiet"], options["verbose"]), None
+    if request.command == "export":
+        from imparse.export.collection import Collection
+
+        collection = Collection(request.form)
+    with closing(run_in_order(_pool(options, total), request, jobs)) as results:
+        for outcomes in results:
+            report.add(outcomes)
+            for outcome in outcomes:
+                if request.stream:
+                    _emit(outcome)
+                if collection and outcome.share:
+                    collection.add(outcome.share, out or output_root(outcome.job, outcome.share.folder))
+    where = collection.save(request.force) if collection else None
+    report.close(where or out)
+    return 1 if report.failures else 0
+
+
+def _emit(outcome: Outcome) -> None:
+    sys.stdout.buffer.write(failure_line(outcome.job.path, outcome.error) if outcome.error else outcome.line)
+    sys.stdout.buffer.flush()

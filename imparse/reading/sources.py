@@ -1,0 +1,114 @@
+"""The files behind one parse, read when a stage first needs them and checked against their hashes."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from imparse.document.model import File, Role, Source
+from imparse.errors import InputError
+from imparse.files import read_file
+from imparse.image import Image
+
+from .formats import read_labels, read_pixels
+
+_ROLES = {"right": "right view", "regions": "label image", "calib": "calibration"}
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+@contextmanager
+def _naming(role: str, path: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"the {_ROLES[role]} {path}: {error}") from None
+
+
+def companions(paths: Mapping[Role, str]) -> dict[Role, File]:
+    """Records of the right view, label image and calibration that go with an image."""
+    files = {}
+    for role, path in paths.items():
+        with _naming(role, path):
+            files[role] = File(path=path, sha256=_hash(read_file(path)))
+    return files
+
+
+def array_file(data: bytes) -> File:
+    """The record of an encoded array, which travels in the document."""
+    return File(path="array", sha256=_hash(data), data=base64.b64encode(data).decode())
+
+
+def _checked(file: File, what: str) -> bytes:
+    if file.data:
+        return base64.b64decode(file.data)
+    if not Path(file.path).exists():
+        raise InputError(f"the {what} {file.path} is gone (not found)")
+    data = read_file(file.path)
+    if _hash(data) != file.sha256:
+        raise InputError(f"the {what} {file.path} has changed since the document was made")
+    return data
+
+
+@dataclass
+class Sources:
+    source: Source
+    inputs: dict[Role, File]
+    megapixels: float
+    notes: list[str] = field(default_factory=list)
+    pixels: np.ndarray | None = None
+    """The decoded image, if it is at hand."""
+
+    @classmethod
+    def decode(
+        cls, data: bytes, path: str, page: int, inputs: dict[Role, File], megapixels: float, embed: bool = False
+    ) -> Sources:
+        pixels, notes = read_pixels(data, page)
+        embedded = base64.b64encode(data).decode() if embed else None
+        source = Source(path=path, sha256=_hash(data), width=pixels.shape[1], height=pixels.shape[0], page=page, data=embedded)
+        return cls(source, inputs, megapixels, notes, pixels)
+
+    def verify(self) -> bytes:
+        """The image's file, which must be the one that the document was made from."""
+        return _checked(self.source, "image")
+
+    @cached_property
+    def image(self) -> Image:
+        pixels, self.pixels = self.pixels, None
+        if pixels is None:
+            pixels = read_pixels(self.verify(), self.source.page)[0]
+        if pixels.shape[:2] != (self.source.height, self.source.width):
+            raise InputError("malformed document: its size is not its image's")
+        return Image.of(pixels, self.megapixels)
+
+    def _read(self, role: Role) -> bytes:
+        return _checked(self.inputs[role], _ROLES[role])
+
+    def right(self) -> Image | None:
+        if "right" not in self.inputs:
+            return None
+        data = self._read("right")
+        with _naming("right", self.inputs["right"].path):
+            return Image.of(read_pixels(data)[0], self.megapixels)
+
+    def calibration(self) -> str | None:
+        return self._read("calib").decode("utf-8-sig", "replace") if "calib" in self.inputs else None
+
+    def labels(self) -> np.ndarray:
+        data = self._read("regions")
+        with _naming("regions", self.inputs["regions"].path):
+            labels = read_labels(data)
+            if labels.shape != (self.source.height, self.source.width):
+                raise InputError(
+                    f"it is {labels.shape[1]} x {labels.shape[0]}, but the image is {self.source.width} x {self.source.height}"
+                )
+        return labels

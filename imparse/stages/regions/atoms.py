@@ -1,0 +1,107 @@
+"""The chain's smallest pieces: watershed basins of the boundary cue, and the graph of their borders."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from imparse.geometry.rasters import pieces
+from imparse.image import Image
+from imparse.kernel import kernel
+from imparse.stages.cues.stage import OBJECT_AREA
+
+from .merging import merge_heights, merged
+
+_LEVELS = 1024
+_MOST_ATOMS = 700
+
+
+@dataclass(frozen=True)
+class Atoms:
+    labels: np.ndarray
+    """(rows, columns) int32, from 1; 0 is transparent. Everything else counts atoms from 0."""
+    areas: np.ndarray
+    pairs: np.ndarray
+    """(edges, 2): the atoms that touch."""
+    cracks: np.ndarray
+    """(n, 2): the flat indices of the two pixels at each step of a border."""
+    edge_of: np.ndarray
+    """(n,): the edge that each crack belongs to."""
+    unit: float
+    """The length of a pixel in pixels of a 481 x 321 picture. `areas` and `along` are in those."""
+
+    def along(self, values: np.ndarray | None = None) -> np.ndarray:
+        """The length of each edge, or the integral along it of a value at each crack."""
+        return np.bincount(self.edge_of, values, len(self.pairs)) * self.unit
+
+    def at_cracks(self, values: np.ndarray) -> np.ndarray:
+        """A map's larger value at the two pixels of each crack."""
+        return np.maximum(values.ravel()[self.cracks[:, 0]], values.ravel()[self.cracks[:, 1]])
+
+    def painted(self, labels: np.ndarray) -> np.ndarray:
+        """The label image, from 1, of a labelling of the atoms."""
+        return np.r_[0, labels + 1].astype(np.int32)[self.labels]
+
+
+def atoms_of(labels: np.ndarray) -> Atoms:
+    """The atoms that a label image gives, numbered from 1 without gaps."""
+    flat, columns, count = labels.ravel(), labels.shape[1], int(labels.max()) + 1
+    across, down = np.flatnonzero(flat[:-1] != flat[1:]), np.flatnonzero(flat[:-columns] != flat[columns:])
+    across = across[across % columns != columns - 1]
+    cracks = np.stack([np.r_[across, down], np.r_[across + 1, down + columns]], 1)
+    a, b = flat[cracks].T.astype(np.int64)
+    opaque = (a > 0) & (b > 0)
+    codes, edge_of = np.unique((np.minimum(a, b) * count + np.maximum(a, b))[opaque], return_inverse=True)
+    unit = min((OBJECT_AREA / labels.size) ** 0.5, 3)
+    areas = np.bincount(flat, minlength=count)[1:] * unit**2
+    return Atoms(labels, areas, np.stack([codes // count - 1, codes % count - 1], 1), cracks[opaque], edge_of, unit)
+
+
+def find_atoms(image: Image, boundary: np.ndarray) -> Atoms:
+    """Flood the cue from its hollows, then join the basins between which there is least sign of a border."""
+    smooth = cv2.GaussianBlur(image.rgb, (0, 0), 0.8)
+    step = cv2.cvtColor(cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)), cv2.COLOR_RGB2GRAY)
+    relief = np.sqrt(boundary) * np.float32(0.9 * (_LEVELS - 1)) + step * np.float32(0.1 * (_LEVELS - 1) / 255)
+    levels = np.where(image.opaque, relief.astype(np.int16), np.int16(-1))
+    window = np.ones((2 * max(round((levels.size / OBJECT_AREA) ** 0.5), 2) + 1,) * 2, np.uint8)
+    hollows = (levels == cv2.erode(np.where(image.opaque, levels, np.int16(_LEVELS)), window)) & image.opaque
+    basins = cv2.connectedComponents(hollows.view(np.uint8), connectivity=4)[1]
+    _flood(levels.ravel(), basins.ravel(), levels.shape[1])
+    if (dry := image.opaque & (basins == 0)).any():  # specks of a cut-out that hold no hollow
+        basins = pieces(basins + dry * (basins.max() + 1))
+    fine = atoms_of(basins)
+    heights = merge_heights(fine.pairs, fine.along(), fine.along(fine.at_cracks(boundary)), fine.areas, 30.0)
+    for height in (0.02, 0.04, 0.06, 0.09, 0.12, 0.16, 0.2, 0.3, 0.5):
+        groups = merged(len(fine.areas), fine.pairs, heights <= height)
+        if groups.max(initial=0) < _MOST_ATOMS * (1 if height < 0.12 else 4):
+            break
+    return atoms_of(fine.painted(groups))
+
+
+@kernel
+def _flood(levels: np.ndarray, basins: np.ndarray, columns: int) -> None:
+    """Meyer's watershed with a first-in, first-out queue for each level. Pixels below level 0 stay dry."""
+    first, last, following = np.full(_LEVELS, -1, np.int32), np.full(_LEVELS, -1, np.int32), np.full(len(levels), -1, np.int32)
+    for pixel in range(len(levels)):
+        if basins[pixel]:
+            _enqueue(first, last, following, pixel, np.int64(levels[pixel]))
+    for level in range(_LEVELS):
+        pixel = first[level]
+        while pixel >= 0:
+            column = pixel % columns
+            for other in (pixel - columns, pixel - (column > 0), pixel + (column < columns - 1), pixel + columns):
+                if 0 <= other < len(levels) and not basins[other] and levels[other] >= 0:
+                    basins[other] = basins[pixel]
+                    _enqueue(first, last, following, other, max(level, levels[other]))
+            pixel = following[pixel]
+
+
+@kernel
+def _enqueue(first: np.ndarray, last: np.ndarray, following: np.ndarray, pixel: int, level: int) -> None:
+    if first[level] < 0:
+        first[level] = pixel
+    else:
+        following[last[level]] = pixel
+    last[level] = pixel

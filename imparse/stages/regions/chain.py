@@ -1,0 +1,106 @@
+"""Running the chain: sampling the posterior, annealing to its mode, and looking for other modes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from imparse.mcmc.cuts import adjacency
+from imparse.mcmc.sampling import annealing
+
+from . import moves
+from .energy import Posterior, State
+from .settings import RegionSettings
+
+_MOMENTS = 60  # how many times in a run the state is looked at
+_SAMPLING = 1 / 3  # the share of a run spent at the posterior's own temperature
+_DIFFERENT = 0.2  # two partitions are really different if this share of their borders' length is not shared
+
+
+@dataclass(frozen=True)
+class Moment:
+    step: int
+    temperature: float
+    energy: float
+    labels: np.ndarray
+    models: np.ndarray
+    live: np.ndarray
+
+
+class Sampler:
+    def __init__(self, posterior: Posterior, bonds: np.ndarray, rng: np.random.Generator, hastings: float = 1.0) -> None:
+        self.posterior, self.bonds, self.rng, self.hastings = posterior, np.ascontiguousarray(bonds, float), rng, hastings
+        self.graph = adjacency(len(posterior.atom_sums), posterior.pairs)
+        self.scratch = moves.scratch_for(len(posterior.atom_sums))
+        self.tally = np.zeros((len(moves.MOVES), 2), np.int64)
+
+    def advance(self, state: State, steps: int, temperature: float) -> float:
+        """Move the state on, and return the change in energy."""
+        weights, rivals = self.posterior.weights, self.posterior.rivals
+        return moves.run(
+            self.rng, self.graph, self.bonds, weights, rivals, state, self.scratch, steps, temperature, self.hastings, self.tally
+        )
+
+    def toggle(self, state: State, rival: int) -> float:
+        return moves.toggle(self.posterior.weights, self.posterior.rivals, state, self.scratch, rival)
+
+    def gains(self, state: State) -> np.ndarray:
+        """For each rival, by how much the energy is lower with it than without."""
+        gains = np.zeros(len(state.live))
+        for rival in range(len(gains)):
+            gains[rival] = self.toggle(state, rival) * (1 if not state.live[rival] else -1)
+            self.toggle(state, rival)
+        return gains
+
+    def moment(self, state: State, step: int, temperature: float) -> Moment:
+        return Moment(
+            step, temperature, self.posterior.energy(state), state.labels.copy(), state.models.copy(), state.live.copy()
+        )
+
+    def restored(self, moment: Moment) -> State:
+        return self.posterior.state(moment.labels, moment.live, moment.models)
+
+    def cool(self, state: State, start: float, end: float, steps: int, moments: int, done: int = 0) -> Iterator[Moment]:
+        for temperature, size in annealing(start, end, steps, max(steps // moments, 1)):
+            for _, chunk in annealing(1, 1, size, 20000):
+                self.advance(state, chunk, temperature)
+            done += size
+            yield self.moment(state, done, temperature)
+
+
+def sample_and_anneal(sampler: Sampler, state: State, settings: RegionSettings) -> tuple[list[Moment], list[Moment]]:
+    """The run from its start, and the part of it that samples the posterior."""
+    warm, hot = round(settings.steps * _SAMPLING), float(settings.temperature)
+    start = sampler.moment(state, 0, hot)
+    samples = list(sampler.cool(state, hot, hot, warm, round(_MOMENTS * _SAMPLING)))
+    cooling = sampler.cool(state, hot, settings.cold, settings.steps - warm, round(_MOMENTS * (1 - _SAMPLING)), warm)
+    return [start, *samples, *cooling], samples[len(samples) // 5 :]
+
+
+def other_modes(sampler: Sampler, best: Moment, lengths: np.ndarray, settings: RegionSettings) -> tuple[list[Moment], np.ndarray]:
+    """Up to `alternatives` really different partitions, and the weights of `best` and of each.
+
+    Short runs are heated and quenched, and the lowest results that differ from each other are kept. A partition's weight is the
+    share of posterior samples, drawn after each heating, that lie nearest to it.
+    """
+
+    def distance(a: Moment, b: Moment) -> float:
+        cut_a, cut_b = sampler.posterior.cut(a.labels), sampler.posterior.cut(b.labels)
+        return float(lengths @ (cut_a != cut_b) / max(lengths @ (cut_a | cut_b), 1e-9))
+
+    steps, hot = max(settings.steps // 8, 200), float(settings.temperature)
+    candidates, samples = [], []
+    for heat in np.geomspace(4, 60, 6 * settings.alternatives + 6).tolist():
+        state = sampler.restored(best)
+        sampler.advance(state, steps, heat * hot)
+        samples += list(sampler.cool(state, hot, hot, steps, 4))[2:]
+        candidates.append(list(sampler.cool(state, hot, settings.cold, steps, 4))[-1])
+    modes = [best]
+    for candidate in sorted(candidates, key=lambda moment: moment.energy):
+        if len(modes) <= settings.alternatives and all(distance(candidate, mode) >= _DIFFERENT for mode in modes):
+            modes.append(candidate)
+    nearest = [int(np.argmin([distance(sample, mode) for mode in modes])) for sample in samples]
+    counts = np.bincount(nearest, minlength=len(modes)) + 0.5
+    return modes[1:], counts / counts.sum()

@@ -1,0 +1,90 @@
+"""The posterior over partitions, their models, and the faces, text and curves in front of them, as an energy."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from imparse.kernel import kernel
+
+from .models import AREA, EMBEDDING, SCATTER, TERMS, best_models, code_length
+
+
+class Weights(NamedTuple):
+    pixels: float
+    embedding: float
+    area: float
+    region: float
+
+
+class Rivals(NamedTuple):
+    """Faces, text lines and curves. Rival k has the parts from `part_starts[k]`, and the reliefs from `relief_starts[k]`."""
+
+    costs: np.ndarray
+    """The tempered code of its pixels under its own model, with its prior."""
+    part_starts: np.ndarray
+    part_atoms: np.ndarray
+    part_sums: np.ndarray
+    """The pixels that it takes from an atom."""
+    relief_starts: np.ndarray
+    relief_edges: np.ndarray
+    """Rows of an edge and its two atoms."""
+    reliefs: np.ndarray
+    """The boundary cue that it explains away on an edge."""
+
+
+class State(NamedTuple):
+    """Regions live in slots, of which there are as many as atoms. An empty slot has size and cost 0."""
+
+    labels: np.ndarray
+    models: np.ndarray
+    live: np.ndarray
+    """Which rivals are part of the parse. All that follows is derived, and kept up to date by the moves."""
+    atom_sums: np.ndarray
+    border_costs: np.ndarray
+    sums: np.ndarray
+    sizes: np.ndarray
+    costs: np.ndarray
+
+
+class Posterior(NamedTuple):
+    pairs: np.ndarray
+    atom_sums: np.ndarray
+    border_costs: np.ndarray
+    """For each edge, its length times the prior's cost, less the boundary cue along it."""
+    weights: Weights
+    rivals: Rivals
+
+    def state(self, labels: np.ndarray, live: np.ndarray, models: np.ndarray | None = None) -> State:
+        """A state computed from scratch. Without `models`, each region takes its best."""
+        rivals, atom_sums, border_costs = self.rivals, self.atom_sums.copy(), self.border_costs.copy()
+        parts, reliefs = np.repeat(live, np.diff(rivals.part_starts)), np.repeat(live, np.diff(rivals.relief_starts))
+        np.subtract.at(atom_sums, rivals.part_atoms[parts], rivals.part_sums[parts])
+        np.add.at(border_costs, rivals.relief_edges[reliefs, 0], rivals.reliefs[reliefs])
+        sums, sizes = np.zeros_like(atom_sums), np.bincount(labels, minlength=len(labels))
+        np.add.at(sums, labels, atom_sums)
+        models = best_models(sums) if models is None else models.copy()
+        costs, scratch = np.zeros(len(labels)), np.zeros((TERMS + 1, TERMS))
+        for slot in np.flatnonzero(sizes).tolist():
+            costs[slot] = region_cost(sums[slot], int(models[slot]), self.weights, scratch)
+        return State(labels.copy(), models, live.copy(), atom_sums, border_costs, sums, sizes, costs)
+
+    def cut(self, labels: np.ndarray) -> np.ndarray:
+        """Which edges are borders."""
+        return labels[self.pairs[:, 0]] != labels[self.pairs[:, 1]]
+
+    def energy(self, state: State) -> float:
+        """Minus the log posterior: the regions, their borders, and the rivals that live."""
+        return float(state.costs.sum() + state.border_costs @ self.cut(state.labels) + self.rivals.costs @ state.live)
+
+
+@kernel
+def region_cost(sums: np.ndarray, model: int, weights: Weights, scratch: np.ndarray) -> float:
+    """The tempered code of a region's pixels, the scatter of its embedding, and the prior on its area."""
+    area, scatter = sums[AREA], sums[SCATTER]
+    for column in range(EMBEDDING, SCATTER):
+        scatter -= sums[column] ** 2 / area
+    prior = weights.area * math.sqrt(area) + weights.region
+    return weights.pixels * code_length(sums, model, scratch) + weights.embedding * scatter + prior

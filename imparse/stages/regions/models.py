@@ -1,0 +1,98 @@
+"""The region models, each as the length of its code for a region's pixels, computed from sums that simply add.
+
+Every model codes the same two things about a pixel, so that the lengths compare: its colour, and the magnitudes of four
+oriented derivative filters.
+
+    flat        a Gaussian colour                  magnitudes as on a smooth surface
+    shading     a Gaussian about a quadratic patch  the same
+    histogram   a histogram of colour clusters     magnitudes as anywhere in the image
+    texture     a Gaussian colour                  the region's own histogram for each filter
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from imparse.kernel import kernel
+
+MODELS = ("flat", "histogram", "texture", "shading")
+FLAT, HISTOGRAM, TEXTURE, SHADING = range(4)
+CLUSTERS, DIRECTIONS, BINS, TERMS = 16, 4, 5, 6
+
+# The columns of a row of sums. The pixel sums come first; a face, text line or curve takes those away from its regions.
+COUNT = 0
+MOMENTS = 0  # the lower triangle of the patch terms' products, the first of which is the count
+COLOUR = MOMENTS + TERMS * (TERMS + 1) // 2  # for each channel, its products with the terms
+SQUARES = COLOUR + 3 * TERMS
+PALETTE = SQUARES + 3
+RESPONSES = PALETTE + CLUSTERS
+SMOOTH_CODE = RESPONSES + DIRECTIONS * BINS
+CLUTTER_CODE = SMOOTH_CODE + 1  # with the code of a colour within its cluster
+AREA = CLUTTER_CODE + 1
+EMBEDDING = AREA + 1
+SCATTER = EMBEDDING + 8
+COLUMNS = SCATTER + 1
+
+NOISE = 3.0  # no model claims a variance below this, in grey levels squared
+FILTER_SHARE = 0.2  # the four filters overlap each other and the colour, so each counts for a fraction
+_PER_PIXEL = (0.0, 0.35, 0.15, 0.25)  # nats by which a richer model must beat the flat one
+_PARAMETERS = (0.0, 60.0, 60.0, 60.0)  # nats for stating it
+
+
+@kernel
+def _entropy(counts: np.ndarray, total: float) -> float:
+    code = 0.0
+    for count in counts:
+        if count > 1e-6:
+            code -= count * math.log(count / total)
+    return code
+
+
+@kernel
+def _gaussian_code(sums: np.ndarray, terms: int, scratch: np.ndarray) -> float:
+    """The code of the colours about their least-squares fit by the first `terms` terms, through a Cholesky factor."""
+    for i in range(terms):
+        for j in range(i + 1):
+            value = sums[MOMENTS + i * (i + 1) // 2 + j] + (1e-6 * sums[COUNT] if i == j and i > 0 else 0.0)
+            for k in range(j):
+                value -= scratch[i, k] * scratch[j, k]
+            scratch[i, j] = math.sqrt(max(value, 1e-12)) if i == j else value / scratch[j, j]
+    volume = 1.0
+    for channel in range(3):
+        residual = sums[SQUARES + channel]
+        for i in range(terms):
+            value = sums[COLOUR + channel * TERMS + i]
+            for k in range(i):
+                value -= scratch[i, k] * scratch[TERMS, k]
+            scratch[TERMS, i] = value / scratch[i, i]
+            residual -= scratch[TERMS, i] ** 2
+        volume *= 2 * math.pi * math.e * (max(residual, 0.0) / sums[COUNT] + NOISE)
+    return 0.5 * sums[COUNT] * math.log(volume)
+
+
+@kernel
+def code_length(sums: np.ndarray, model: int, scratch: np.ndarray) -> float:
+    """In nats. `scratch` is (TERMS + 1, TERMS)."""
+    count = sums[COUNT]
+    code = _PARAMETERS[model] + _PER_PIXEL[model] * count
+    if count < 1e-6:
+        return code
+    if model == HISTOGRAM:
+        return code + _entropy(sums[PALETTE:RESPONSES], count) + sums[CLUTTER_CODE]
+    code += _gaussian_code(sums, TERMS if model == SHADING else 1, scratch)
+    return code + (FILTER_SHARE * _entropy(sums[RESPONSES:SMOOTH_CODE], count) if model == TEXTURE else sums[SMOOTH_CODE])
+
+
+@kernel
+def best_models(sums: np.ndarray) -> np.ndarray:
+    """For each row of sums, the model with the shortest code."""
+    models, scratch = np.zeros(len(sums), np.int64), np.zeros((TERMS + 1, TERMS))
+    for row in range(len(sums)):
+        shortest = np.inf
+        for model in range(len(MODELS)):
+            code = code_length(sums[row], model, scratch)
+            if code < shortest:
+                shortest, models[row] = code, model
+    return models

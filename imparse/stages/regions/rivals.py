@@ -1,0 +1,77 @@
+"""Faces, text and curves as rivals of the regions: the pixels that each would take, and the borders that it would explain."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from imparse.document.curves import Curve
+from imparse.document.objects import Object
+
+from .atoms import Atoms
+from .energy import Rivals
+from .models import AREA, EMBEDDING, SCATTER
+from .samples import Samples
+
+Rival = Object | Curve
+
+
+def footprints(shape: tuple[int, int], rivals: Sequence[Rival]) -> np.ndarray:
+    """The index of the rival at each pixel, or -1. Where they overlap, the one that gains most has the pixel."""
+    owners = np.full(shape, -1, np.int32)
+    for index in sorted(range(len(rivals)), key=lambda i: rivals[i].gain):
+        rival = rivals[index]
+        if isinstance(rival, Curve):
+            cv2.polylines(
+                owners, [np.rint(rival.points).astype(np.int32)], False, index, round(float(np.median(rival.widths))) + 3
+            )
+        else:
+            rings = [np.rint(ring).astype(np.int32) for ring in (rival.lettering and rival.lettering.glyphs) or [rival.polygon]]
+            cv2.polylines(cv2.fillPoly(owners, rings, index), rings, True, index, 3)
+    return owners
+
+
+def pack_rivals(
+    rivals: Sequence[Rival], atoms: Atoms, samples: Samples, sampled: np.ndarray, sums: np.ndarray, cues: np.ndarray
+) -> Rivals:
+    """`sampled` is the atom of each sample, or -1, and `cues` the boundary cue at each crack. The costs are left at 0."""
+    owners, count = footprints(atoms.labels.shape, rivals), len(atoms.areas)
+    on_grid = samples.on_grid(owners).astype(np.int64)
+    taken, rows = (on_grid >= 0) & (sampled >= 0), np.full(sampled.shape, -1)
+    parts, rows[taken] = np.unique(on_grid[taken] * count + sampled[taken], return_inverse=True)
+
+    at_cracks, edges = atoms.at_cracks(owners).astype(np.int64), len(atoms.pairs) + 1
+    under = at_cracks >= 0
+    codes, inverse = np.unique(at_cracks[under] * edges + atoms.edge_of[under], return_inverse=True)
+    explained = _explained(rivals, codes // edges, atoms.pairs[codes % edges], _covered(atoms, owners), sums)
+    return Rivals(
+        costs=np.zeros(len(rivals)),
+        part_starts=np.searchsorted(parts // count, np.arange(len(rivals) + 1)),
+        part_atoms=parts % count,
+        part_sums=samples.sums(rows, len(parts)),
+        relief_starts=np.searchsorted(codes // edges, np.arange(len(rivals) + 1)),
+        relief_edges=np.ascontiguousarray(np.column_stack([codes % edges, atoms.pairs[codes % edges]])),
+        reliefs=np.bincount(inverse, cues[under], len(codes)) * atoms.unit * explained,
+    )
+
+
+def _covered(atoms: Atoms, owners: np.ndarray) -> np.ndarray:
+    """The share of each atom that lies under a rival."""
+    return np.bincount(atoms.labels[owners >= 0], minlength=len(atoms.areas) + 1)[1:] * atoms.unit**2 / atoms.areas
+
+
+def _explained(
+    rivals: Sequence[Rival], index: np.ndarray, pairs: np.ndarray, covered: np.ndarray, sums: np.ndarray
+) -> np.ndarray:
+    """The share of a border's cue that the rival on it explains.
+
+    Text explains its glyphs' outlines. A curve explains the borders of a sliver that is the curve itself, and a border between
+    two sides that look alike, but not an inked outline between different things. A face explains none: it may be a region too.
+    """
+    kinds = np.array(["curve" if isinstance(rival, Curve) else rival.kind for rival in rivals], str)[index]
+    means = sums[:, EMBEDDING:SCATTER] / sums[:, AREA, None]
+    alike = 1 / (1 + np.exp(np.minimum(3 * ((means[pairs[:, 0]] - means[pairs[:, 1]]) ** 2).sum(1) - 3, 50)))
+    sliver = covered[pairs].max(1, initial=0) > 0.75
+    return np.select([kinds == "text", kinds == "curve"], [1.0, np.maximum(alike, 0.8 * sliver)], 0.0)

@@ -1,0 +1,138 @@
+"""Regions by data-driven Markov chain Monte Carlo (Tu and Zhu; Yuille and Kersten)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from imparse.document.curves import Curve
+from imparse.document.objects import Object
+from imparse.document.regions import Alternative, Partition, Region, RegionBorder, Snapshot
+from imparse.geometry.borders import find_borders
+from imparse.image import Image
+from imparse.mcmc.sampling import chain_record
+from imparse.stages.cues.stage import Cues
+
+from .atoms import atoms_of
+from .chain import Moment, Sampler, other_modes, sample_and_anneal
+from .describing import describe, numbered
+from .diffusion import diffuse
+from .models import best_models
+from .moves import MOVES
+from .problem import Evidence, gather_evidence, start_chain
+from .samples import take_samples
+from .settings import RegionSettings
+
+_HOPELESS = -3.0  # nats; a proposal that its own stage found this poor does not enter the chain
+
+
+@dataclass(frozen=True)
+class Regions:
+    regions: list[Region]
+    partition: Partition
+    objects: list[Object]
+    """The proposals, each with its gain against the final regions. Those with a positive gain live."""
+    curves: set[int]
+    """The ids of the curves that live."""
+
+
+def find_regions(
+    image: Image,
+    cues: Cues,
+    settings: RegionSettings,
+    detail: float,
+    rng: np.random.Generator,
+    objects: Sequence[Object] = (),
+    curves: Sequence[Curve] = (),
+) -> Regions:
+    """Partition the opaque pixels into connected regions, which compete with the given faces, text and curves.
+
+    A higher `detail`, from 0 to 1, makes borders and regions cheaper, and so gives more of them.
+    """
+    if not image.opaque.any():
+        return Regions([], Partition(borders=[], chain=chain_record([], np.zeros((0, 2), int), 0, 0)), list(objects), set())
+    entrants = [item for item in objects if item.gain > 0 or (item.gain > _HOPELESS and not _overlaps(item, objects))]
+    evidence = gather_evidence(image, cues, [*entrants, *curves])
+    sampler, state = start_chain(evidence, settings, detail, rng)
+    run, samples = sample_and_anneal(sampler, state, settings)
+    best = min(run, key=lambda moment: moment.energy)
+    sweeps = settings.diffusion if settings.steps else 0
+    labels, regions, diffused = _finish(image, evidence, sampler, best, sweeps)
+    chain = chain_record([*MOVES, "diffusion"], np.vstack([sampler.tally, diffused]), run[0].energy, best.energy)
+    partition = Partition(
+        borders=_borders(evidence, labels, best, [sampler.posterior.cut(sample.labels) for sample in samples]),
+        chain=replace(chain, steps=settings.steps),
+        trace=[_snapshot(evidence, moment) for moment in run] if settings.trace else None,
+    )
+    if settings.alternatives:
+        modes, weights = other_modes(sampler, best, evidence.atoms.along(), settings)
+        others = [
+            Alternative(weight=weight, energy=mode.energy, regions=_finish(image, evidence, sampler, mode, sweeps)[1])
+            for mode, weight in zip(modes, weights[1:], strict=True)
+        ]
+        partition = replace(partition, weight=weights[0], alternatives=sorted(others, key=lambda other: -other.weight))
+    gains = (sampler.gains(sampler.restored(best)) / max(settings.rivals, 1e-9)).tolist()
+    judged = {item.id: replace(item, gain=gain) for item, gain in zip(entrants, gains, strict=False)}
+    living = {curve.id for curve, gain in zip(curves, gains[len(entrants) :], strict=True) if gain > 0 or not settings.steps}
+    return Regions(regions, partition, [judged.get(item.id, item) for item in objects], living)
+
+
+def describe_labels(image: Image, given: np.ndarray) -> list[Region]:
+    """A user's full-size label image as regions, each with its best model. One value is one region, even in several pieces."""
+    (labels, names), samples = numbered(given, image), take_samples(image)
+    sums = samples.sums(samples.on_grid(labels) - 1, len(names))
+    return describe(image, samples, labels, sums, best_models(sums).tolist(), names)
+
+
+def _overlaps(item: Object, objects: Sequence[Object]) -> bool:
+    """Whether a better proposal claims its centre, in which case it is a second guess at the same thing."""
+    centre = item.box[:2] + item.box[2:] / 2
+    return any(
+        other.gain > item.gain and (abs(centre - other.box[:2] - other.box[2:] / 2) < other.box[2:] / 2).all()
+        for other in objects
+    )
+
+
+def _by_size(evidence: Evidence, moment: Moment) -> tuple[np.ndarray, np.ndarray]:
+    """The slots in use, largest region first, and each atom's place among them."""
+    areas = np.bincount(moment.labels, evidence.atoms.areas)
+    slots = np.argsort(-areas, kind="stable")
+    return slots[: np.count_nonzero(areas)], np.argsort(slots)[moment.labels]
+
+
+def _finish(
+    image: Image, evidence: Evidence, sampler: Sampler, moment: Moment, sweeps: int
+) -> tuple[np.ndarray, list[Region], np.ndarray]:
+    """The label image after diffusion, its regions, and the tally of the diffusion."""
+    state, (slots, places) = sampler.restored(moment), _by_size(evidence, moment)
+    labels, tally = diffuse(image, evidence.atoms, places, evidence.sums, sweeps, sampler.rng)
+    return labels, describe(image, evidence.samples, labels, state.sums[slots], best_models(state.sums[slots]).tolist()), tally
+
+
+def _borders(evidence: Evidence, labels: np.ndarray, best: Moment, cuts: list[np.ndarray]) -> list[RegionBorder]:
+    """The borders of the label image, each with the share of its length that the samples cut."""
+    regions, lengths = atoms_of(labels), evidence.atoms.along()
+    sides, count = np.sort(_by_size(evidence, best)[1][evidence.atoms.pairs], axis=1), len(regions.areas)
+    codes, inverse = np.unique(sides[:, 0] * count + sides[:, 1], return_inverse=True)
+    shares = np.bincount(inverse, lengths * np.mean(cuts, 0)) / np.bincount(inverse, lengths) if cuts and len(codes) else []
+    chances = dict(zip(codes.tolist(), np.clip(shares, 0, 1), strict=False))
+    return [
+        RegionBorder(regions=(a + 1, b + 1), length=length, probability=chances.get(a * count + b, 1.0 if cuts else None))
+        for (a, b), length in zip(regions.pairs.tolist(), regions.along() / regions.unit, strict=True)
+    ]
+
+
+def _snapshot(evidence: Evidence, moment: Moment) -> Snapshot:
+    borders = [
+        border.points for border in find_borders(evidence.atoms.painted(moment.labels)) if min(border.left, border.right) > 0
+    ]
+    return Snapshot(
+        step=moment.step,
+        temperature=moment.temperature,
+        energy=moment.energy,
+        regions=len(set(moment.labels.tolist())),
+        borders=borders,
+    )
