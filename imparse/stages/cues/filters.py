@@ -39,10 +39,10 @@ def _step_height(values: np.ndarray, sigma: float) -> np.ndarray:
 
 def _boundary(colour: np.ndarray, grain: np.ndarray) -> np.ndarray:
     """Steps of colour or grain that hold over scales, and stand out from the steps around them."""
-    fine = _step_height(colour, 1.2)
+    fine = np.maximum(_step_height(colour, 1.2) - 3, 0)
     broad = 0.5 * _step_height(colour, 3) + 0.5 * _step_height(colour, 6) + 30 * _step_height(np.log(grain + 4), 5)
-    contrast = np.sqrt(fine * broad) / (22 + 0.9 * _blur(fine, 10))
-    return 1 - np.exp(-0.55 * contrast**1.5)
+    contrast = np.sqrt(fine * broad) * fine / (fine + 0.15 * broad + 1e-3) / (22 + 0.9 * _blur(fine, 10))
+    return 1 - np.exp(-0.65 * contrast**1.5)
 
 
 def _ridge(brightness: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from .proposals import Proposals, read
 
 _REACH = 8
 _SPOKES = np.linspace(0, np.pi, 6, endpoint=False)
-_LEAST_FIT = 3.0  # explained over unexplained variance; the end of a line and the tip of a corner fit worse
+_LEAST_FIT = 2.2  # explained over unexplained variance; the end of a line and the tip of a corner fit worse
 
 
 class Blob(NamedTuple):

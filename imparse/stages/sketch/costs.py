@@ -20,6 +20,7 @@ class Costs:
     noise: float
     clutter_weight: float
     length: float
+    gap: float
     nodes: np.ndarray
     """By the number of arms."""
     bend: float
@@ -39,6 +40,7 @@ class Costs:
             noise=settings.noise * 1.5**coarse,
             clutter_weight=settings.clutter_weight * 2**coarse,
             length=settings.length_cost * 3.5 ** max(coarse, 0),
+            gap=settings.gap_cost,
             nodes=price * np.array(nodes),
             bend=price * settings.bend_cost,
             base=settings.base_cost * 3**coarse * max(zoom, 1) ** (1 + coarse),
@@ -46,5 +48,5 @@ class Costs:
         )
 
     def texture_floor(self, clutter: np.ndarray) -> np.ndarray:
-        """The variance that the local texture model has at least, given the median step height around."""
-        return (self.noise**2 + self.clutter_weight * clutter**1.4).astype(np.float32)
+        """The variance that the local texture model has at least, given the clutter around."""
+        return (self.noise**2 + self.clutter_weight * clutter**2).astype(np.float32)

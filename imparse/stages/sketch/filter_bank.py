@@ -1,8 +1,9 @@
-"""The filters whose responses describe a texture: two octaves of grain in four directions, and their sum."""
+"""The filters whose responses describe a texture: three octaves of grain in four directions, and their sum."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 DIRECTIONS = 4
 LEVELS = np.array([0.005, 0.05, 0.2, 0.5, 0.8, 0.95, 0.995])
 """The shares of a filter's responses that lie below its stored quantiles."""
-_OCTAVES = (0.075, 0.15, 0.3)  # cycles per pixel; what is coarser is left to the shading
+_OCTAVES = (0.16, 0.08, 0.04)  # cycles per pixel from which each ring rises; what is coarser is left to the shading
 
 
 class FilterBank:
@@ -21,11 +22,12 @@ class FilterBank:
         self.padded = (cv2.getOptimalDFTSize(max(shape[0], 4)), 2 * cv2.getOptimalDFTSize(max(shape[1] + 1, 4) // 2))
         down, across = self._frequencies()
         radius, twice = np.sqrt(down**2 + across**2) + 1e-6, 2 * np.arctan2(down, across)
-        above, fine = (np.sin(np.pi / 2 * np.log2(radius / start).clip(0, 1)) for start in _OCTAVES[:2])
+        above = [np.sin(np.pi / 2 * np.log2(radius / start).clip(0, 1)) for start in _OCTAVES]
+        rings = [above[0], *(np.sqrt((wider**2 - finer**2).clip(0)) for finer, wider in pairwise(above))]
         cosine, sine = np.cos(twice), np.sin(twice)
         sectors = [np.maximum(wave, 0) for wave in (cosine, sine, -cosine, -sine)]
-        self.gains = [ring * sector for ring in (fine, above * np.sqrt(1 - fine**2)) for sector in sectors]
-        self.whole = above
+        self.gains = [ring * sector for ring in rings for sector in sectors]
+        self.whole = above[-1]
 
     def _frequencies(self) -> tuple[np.ndarray, np.ndarray]:
         """Down and across, for each number of a spectrum as OpenCV packs it."""
@@ -45,6 +47,6 @@ class FilterBank:
         )
 
     def responses(self, plane: np.ndarray) -> Iterator[np.ndarray]:
-        """The fine filters', the coarse filters', and last the whole grain."""
+        """Octave by octave from the finest, and last the whole grain."""
         spectrum = self.spectrum(plane)
         return (self.plane(spectrum * gain) for gain in (*self.gains, self.whole))

@@ -17,7 +17,7 @@ from .chains import Chains
 from .costs import Costs
 from .pursuit import Candidates
 
-ARM = 5  # links over which the direction of an arm is measured
+ARM = 6  # links over which the direction of an arm is measured
 
 
 class Graph(NamedTuple):
@@ -36,6 +36,8 @@ class Graph(NamedTuple):
     """Whether strokes end here even with two arms."""
     leaves: np.ndarray
     """Whether this lies on the frame, where a stroke may end free of charge."""
+    bridge: np.ndarray
+    """Whether this is part of a bridge, which no other bridge may touch without a node."""
 
 
 def graph_of(accepted: Candidates, costs: Costs) -> Graph:
@@ -47,7 +49,7 @@ def graph_of(accepted: Candidates, costs: Costs) -> Graph:
     degree = 2 - (chains.place == 0) - (chains.remaining == 0)
     values = (chains.points, degree, accepted.kind, accepted.gain, accepted.support, costs.bend * _sudden_turns(chains) ** 2)
     points, *rest = (np.concatenate([value, np.zeros((spare, *value.shape[1:]), value.dtype)]) for value in values)
-    return Graph(points, links, *rest, np.zeros(len(links), bool), np.zeros(len(links), bool))
+    return Graph(points, links, *rest, *np.zeros((3, len(links)), bool))
 
 
 def longest_gap(costs: Costs) -> int:
@@ -56,12 +58,12 @@ def longest_gap(costs: Costs) -> int:
 
 def _sudden_turns(chains: Chains) -> np.ndarray:
     """At each peak of curvature, the turn that an arc does not account for: an arc turns twice as far over twice the reach."""
-    near, far = chains.turns(ARM), chains.turns(2 * ARM)
-    sharpness = abs(chains.turns(3) + near) + 1e-9 * chains.place
+    near, far = chains.turns(4), chains.turns(8)
+    sharpness = abs(chains.turns(2) + near) + 1e-9 * chains.place
     peak = np.minimum(chains.place, chains.remaining) >= 3
     for reach in range(1, ARM):
         peak &= sharpness >= np.maximum(*chains.neighbours(sharpness, reach))
-    return peak * np.minimum(1.2 * abs(near), 1.6 * np.maximum(2 * abs(near) - abs(far), abs(near) - 0.6)).clip(0)
+    return peak * np.minimum(1.35 * abs(near), 1.7 * np.maximum(2 * abs(near) - abs(far), abs(near) - 0.7)).clip(0)
 
 
 def energy(graph: Graph, costs: Costs) -> float:

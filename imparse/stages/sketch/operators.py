@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from imparse.geometry.polylines import join_cost
+from imparse.geometry.rasters import bilinear
 from imparse.kernel import kernel
 
 from .chains import norms
@@ -15,20 +16,22 @@ from .costs import Costs
 from .graph import Graph, energy, heading, link, longest_gap, paths, unlink, wrapped
 
 _CLOSE = 5.0  # nodes nearer than this along a stroke may be one node
-_SAME_WAY = 0.6  # radians; arms that turn less than this make no corner
+_TRACED = 0.3  # of the cost of length is paid by a bridge along which the stroke still shows
+_SAME_WAY = 0.5  # radians; arms that turn less than this make no corner
 
 
 class Editor:
     """Applies the operators to a graph, in place."""
 
-    def __init__(self, graph: Graph, boundary: np.ndarray, costs: Costs) -> None:
-        self.graph, self.boundary, self.costs = graph, boundary, costs
+    def __init__(self, graph: Graph, traces: np.ndarray, costs: Costs) -> None:
+        self.graph, self.traces, self.costs = graph, traces, costs
         self.used = int(np.count_nonzero(graph.degree))
 
     def run(self) -> list[float]:
         """The energy before the first sweep and after each."""
         energies = [energy(self.graph, self.costs)]
-        for sweep in (self.split, self.leave, self.connect, self.delete, self.extend, self.merge, self.delete, self.delete):
+        joining = (self.split, self.leave, self.connect, self.delete, self.extend)
+        for sweep in (*joining, self.merge, self.delete, self.merge, self.cross, self.delete):
             sweep()
             energies.append(energy(self.graph, self.costs))
         return energies
@@ -39,7 +42,7 @@ class Editor:
 
     def leave(self) -> None:
         """Carry a free end that points at the frame nearby on to it."""
-        graph, limit = self.graph, np.array(self.boundary.shape[::-1]) - 0.5
+        graph, limit = self.graph, np.array(self.traces.shape[:0:-1]) - 0.5
         ends = np.flatnonzero(graph.degree == 1)
         for end in ends[(np.minimum(graph.points[ends] + 0.5, limit - graph.points[ends]) < _CLOSE).any(1)].tolist():
             angle = heading(graph.points, graph.links, graph.degree, end, int(graph.links[end, 0]))
@@ -63,17 +66,17 @@ class Editor:
     def _bridge(self, branching: bool) -> None:
         graph, costs = self.graph, self.costs
         ends = np.flatnonzero((graph.degree == 1) & ~graph.leaves)
-        raster = np.full(self.boundary.shape, -1, np.int32)
+        raster = np.full(self.traces.shape[1:], -1, np.int32)
         for vertices in (np.flatnonzero(graph.degree > 1), ends):
             x, y = np.rint(graph.points[vertices]).astype(int).clip(0, np.array(raster.shape[::-1]) - 1).T
             raster[y, x] = vertices
-        prices = np.array([costs.length, costs.cue_weight, costs.bend, longest_gap(costs)])
-        changes, _ = _bridges(graph, raster, self.boundary, ends, costs.nodes, prices, branching, -1)
+        prices = np.array([_TRACED * costs.length, costs.gap, costs.bend, longest_gap(costs)])
+        changes, _ = _bridges(graph, raster, self.traces, ends, costs.nodes, prices, branching, -1)
         ends = ends[np.argsort(changes, kind="stable")[: np.count_nonzero(changes < 0)]]
-        _, self.used = _bridges(graph, raster, self.boundary, ends, costs.nodes, prices, branching, self.used)
+        _, self.used = _bridges(graph, raster, self.traces, ends, costs.nodes, prices, branching, self.used)
 
     def merge(self) -> None:
-        """Shrink a very short stroke between a junction and another node to a point: two junctions become a cross."""
+        """Shrink a very short stroke between two nodes to a point: two junctions become a cross."""
         graph, prior = self.graph, self.costs.nodes
         chains, vertices = paths(graph)
         first, last = vertices[chains.starts[:-1]], vertices[chains.starts[1:] - 1]
@@ -84,21 +87,45 @@ class Editor:
             a, b = path[0], path[-1]
             arms = [arm for arm in graph.links[b, : graph.degree[b]].tolist() if arm != path[-2]]
             degree = graph.degree[a] - 1 + len(arms)
-            if not 2 < degree <= 4 or touched & {a, b} or {a, *graph.links[a, : graph.degree[a]].tolist()} & set(arms):
+            if degree > 4 or touched & {a, b} or {a, *graph.links[a, : graph.degree[a]].tolist()} & set(arms):
                 continue
             if prior[degree] < prior[graph.degree[a]] + prior[graph.degree[b]] + graph.bend[path[1:-1]].sum():
                 touched |= {a, b, *arms}
+                for before, here in pairwise(path):
+                    unlink(graph.links, graph.degree, before, here)
                 self._contract(path, arms)
 
     def _contract(self, path: list[int], arms: list[int]) -> None:
-        """The merged node explains the pixels of the stroke that it replaces."""
+        """Hand the last vertex's arms to the first, which then explains the pixels of the whole path."""
         graph, a, b = self.graph, path[0], path[-1]
-        graph.points[a], graph.gain[a] = (graph.points[a] + graph.points[b]) / 2, graph.gain[path].sum()
-        for before, here in pairwise(path):
-            unlink(graph.links, graph.degree, before, here)
+        graph.points[a], graph.gain[a], graph.corner[a] = (graph.points[a] + graph.points[b]) / 2, graph.gain[path].sum(), True
         for arm in arms:
             unlink(graph.links, graph.degree, b, arm)
             link(graph.links, graph.degree, a, arm)
+
+    def cross(self) -> None:
+        """Fuse two corners that all but touch into a cross."""
+        graph = self.graph
+        if self.costs.nodes[4] >= 2 * self.costs.nodes[2]:
+            return
+        corners = np.flatnonzero(graph.corner & (graph.degree == 2))
+        corners = corners[np.argsort(graph.points[corners, 0], kind="stable")]
+        places = graph.points[corners]
+        for apart in range(1, len(corners)):
+            gaps = places[apart:] - places[:-apart]
+            if gaps[:, 0].min() > _CLOSE:
+                break
+            for i in np.flatnonzero(norms(gaps) < _CLOSE):
+                a, b = int(corners[i]), int(corners[i + apart])
+                if graph.degree[a] == graph.degree[b] == 2 and not self._near(a) & self._near(b):
+                    self._contract([a, b], graph.links[b, :2].tolist())
+
+    def _near(self, vertex: int) -> set[int]:
+        """The vertices within a few links."""
+        found = {vertex}
+        for _ in range(4):
+            found |= {other for here in found for other in self.graph.links[here, : self.graph.degree[here]].tolist()}
+        return found
 
     def delete(self) -> None:
         """Remove the strokes that save less than their ends cost, weakest first."""
@@ -113,7 +140,7 @@ class Editor:
 def _bridges(
     graph: Graph,
     raster: np.ndarray,
-    cue: np.ndarray,
+    traces: np.ndarray,
     ends: np.ndarray,
     prior: np.ndarray,
     prices: np.ndarray,
@@ -124,10 +151,11 @@ def _bridges(
     points, links, degree, kind = graph.points, graph.links, graph.degree, graph.kind
     changes, reach = np.zeros(len(ends)), int(prices[3])
     for i in range(len(ends)):
-        end, target, bend = ends[i], -1, 0.0
+        end, target, bits, cornered = ends[i], -1, 0.0, False
         if degree[end] != 1:
             continue
         x, y, ahead = points[end, 0], points[end, 1], heading(points, links, degree, end, links[end, 0])
+        forward, downward = math.cos(ahead), math.sin(ahead)
         for row in range(max(int(y) - reach, 0), min(int(y) + reach + 1, raster.shape[0])):
             for column in range(max(int(x) - reach, 0), min(int(x) + reach + 1, raster.shape[1])):
                 other = np.int64(raster[row, column])
@@ -135,31 +163,33 @@ def _bridges(
                     continue
                 u, v = points[other, 0] - x, points[other, 1] - y
                 gap = math.sqrt(u * u + v * v)
-                if gap > reach or u * math.cos(ahead) + v * math.sin(ahead) < (0.7 * gap if branching else -1.5):
+                touching = gap < 2.5 and abs(other - end) > 4
+                if gap > reach or (u * forward + v * downward < (0.7 * gap if branching else -1.5) and not touching):
                     continue
-                chord = math.atan2(v + math.sin(ahead), u + math.cos(ahead))
+                chord = math.atan2(v + 2 * downward, u + 2 * forward)
                 turn = wrapped(ahead - chord)
                 if branching:
-                    cost = prices[2] * turn**2
+                    cost = prices[2] * turn**2 * min(gap / 4, 1.0)
                     change = cost + prior[degree[other] + 1] - prior[1]
                     change -= prior[degree[other]] if degree[other] > 2 or graph.corner[other] else graph.bend[other]
                 else:
                     onward = wrapped(heading(points, links, degree, other, links[other, 0]) + math.pi - chord)
                     cost = _join_cost(gap, turn, onward, kind[end] != kind[other], prior[2], prices[2])
                     change = abs(cost) - 2 * prior[1]
-                if change - gap * prices[1] < changes[i]:
-                    change += gap * prices[0] - gap * prices[1] * _along(raster, cue, points, end, other)
-                    if change < changes[i]:
-                        changes[i], target, bend = change, other, cost
+                if change + gap * prices[0] < changes[i]:
+                    missing = _missing(raster, traces[min(kind[end], 1)], points, graph.bridge, end, other, branching)
+                    length = gap * prices[0] + (gap + 0.01) * prices[1] * missing
+                    if change + length < changes[i]:
+                        changes[i], target, bits, cornered = change + length, other, length + abs(cost), cost < 0
         if used >= 0 and target >= 0:
-            used = _build(graph, raster, end, target, used, bend, prior, prices, _along(raster, cue, points, end, target))
+            used = _build(graph, raster, end, target, used, bits - prior[2] * cornered, cornered)
     return changes, used
 
 
 @kernel
 def _join_cost(gap: float, turn: float, onward: float, unlike: bool, corner: float, bend: float) -> float:
     """The bits for joining two ends by an elastica, or, as a negative number, for a node between them if that is cheaper."""
-    smooth = (join_cost(4.0, turn, onward, bend) - 4.0) * min(0.6 + 0.1 * gap, 1.0)
+    smooth = join_cost(4.0, turn, onward, bend) - 4.0 + 1.5 * bend * (turn - onward) ** 2 / (1 + (gap / 5) ** 2)
     if abs(turn - onward) > _SAME_WAY:
         skew = max(turn * onward, 0.0) + max(abs(turn) - 1.3, 0.0) ** 2 + max(abs(onward) - 1.3, 0.0) ** 2
         cornered = corner + 4 * bend * skew + 0.2 * gap * abs(turn - onward)
@@ -168,32 +198,27 @@ def _join_cost(gap: float, turn: float, onward: float, unlike: bool, corner: flo
 
 
 @kernel
-def _along(raster: np.ndarray, cue: np.ndarray, points: np.ndarray, a: int, b: int) -> float:
-    """Half the least boundary cue between two vertices, or a large negative number if a stroke lies in the way."""
+def _missing(
+    raster: np.ndarray, trace: np.ndarray, points: np.ndarray, bridge: np.ndarray, a: int, b: int, branching: bool
+) -> float:
+    """The share of a's trace that is missing on the way to b, or a huge number if a stroke lies in the way."""
     u, v = points[b, 0] - points[a, 0], points[b, 1] - points[a, 1]
-    steps, least = max(int(math.hypot(u, v) + 0.5), 2), 1.0
-    for step in range(1, steps):
-        x = min(max(int(points[a, 0] + u * step / steps), 0), raster.shape[1] - 2)
-        y = min(max(int(points[a, 1] + v * step / steps), 0), raster.shape[0] - 2)
-        if 1 < step < steps - 2 and max(raster[y, x], raster[y, x + 1], raster[y + 1, x], raster[y + 1, x + 1]) >= 0:
-            return -1e9
-        least = min(least, max(cue[y, x], cue[y + 1, x + 1]))
-    return 0.15 * least
+    steps, own, shown = max(int(math.hypot(u, v) + 0.5), 2), bilinear(trace, points[a, 0], points[a, 1]) + 1e-3, 0.0
+    for step in range(steps + 1):
+        x, y = points[a, 0] + u * step / steps, points[a, 1] + v * step / steps
+        left, top = min(max(int(x), 0), raster.shape[1] - 2), min(max(int(y), 0), raster.shape[0] - 2)
+        for k in range(4):
+            other = raster[top + k // 2, left + k % 2]
+            if other >= 0 and (1 < step < steps - 2 or (bridge[other] and not branching)):
+                return 1e12
+        if 0 < step < steps:
+            shown += min(1.2 * bilinear(trace, x, y) / own, 1.0) ** 2
+    return 1 - shown / (steps - 1)
 
 
 @kernel
-def _build(
-    graph: Graph,
-    raster: np.ndarray,
-    end: int,
-    target: int,
-    used: int,
-    bend: float,
-    prior: np.ndarray,
-    prices: np.ndarray,
-    cue: float,
-) -> int:
-    """A straight run of new vertices. The middle one bears the bridge's cost, and is a corner if `bend` is negative."""
+def _build(graph: Graph, raster: np.ndarray, end: int, target: int, used: int, bits: float, cornered: bool) -> int:
+    """A straight run of new vertices. The middle one bears the bridge's cost, and may be a corner."""
     points = graph.points
     u, v = points[target, 0] - points[end, 0], points[target, 1] - points[end, 1]
     gap, before = math.hypot(u, v), end
@@ -202,7 +227,7 @@ def _build(
         new = used + step - 1
         points[new, 0], points[new, 1] = points[end, 0] + u * step / steps, points[end, 1] + v * step / steps
         like = target if graph.degree[target] == 1 and step > steps // 2 else end
-        graph.kind[new], graph.support[new] = graph.kind[like], graph.support[like]
+        graph.kind[new], graph.support[new], graph.bridge[new] = graph.kind[like], graph.support[like], True
         raster[
             min(max(int(points[new, 1] + 0.5), 0), len(raster) - 1), min(max(int(points[new, 0] + 0.5), 0), raster.shape[1] - 1)
         ] = new
@@ -210,8 +235,7 @@ def _build(
         before = new
     link(graph.links, graph.degree, before, target)
     middle = used + steps // 2 - 1
-    graph.corner[middle] = bend < 0
-    graph.gain[middle] = gap * (prices[1] * cue - prices[0]) - abs(bend) + prior[2] * (bend < 0)
+    graph.corner[middle], graph.gain[middle] = cornered, -bits
     return used + steps - 1
 
 

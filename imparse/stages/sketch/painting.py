@@ -13,13 +13,14 @@ from imparse.kernel import vector_kernel
 
 from .chains import starts_of
 
+_HELD = 1.6  # the structure domain reaches this far beyond the outer steps; the tails of a blurred profile have grain
 _STENCILS = (1.0, 1.0, 0.7, 0.5, 0.3, 0.15)  # of the distance to the nearest stroke
 
 
 def paint(
     shape: tuple[int, int], strokes: Sequence[Stroke], nodes: Sequence[Node], colour: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Float32 RGB, and each pixel's distance from the structure domain, which is 0 inside it."""
+    """Float32 RGB, and the mask of the texture domain."""
     blobs = [
         Stroke(
             id=1,
@@ -47,11 +48,11 @@ def paint(
     free = nearest == 1e9
     if free.all():
         picture[:] = colour
-        return picture, nearest
-    return _membrane(picture, free)
+        return picture, free
+    return _membrane(picture, free), nearest > _HELD
 
 
-def _membrane(picture: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _membrane(picture: np.ndarray, free: np.ndarray) -> np.ndarray:
     """Diffuse colours from the fixed pixels with stencils as wide as the room allows (Jeschke, Cline and Wonka)."""
     distance, source = cv2.distanceTransformWithLabels(free.view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
     picture = picture.reshape(-1, 3).compress(~free.ravel(), 0).take(source - 1, 0)
@@ -59,7 +60,7 @@ def _membrane(picture: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.nda
     for turn, share in enumerate(_STENCILS):
         _relax(picture, spare, distance, share * math.cos(0.9 * turn), share * math.sin(0.9 * turn))
         picture, spare = spare, picture
-    return picture, distance
+    return picture
 
 
 @vector_kernel

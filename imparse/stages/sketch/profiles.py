@@ -21,6 +21,7 @@ from .chains import Chains, starts_of
 KINDS: tuple[StrokeKind, ...] = ("edge", "ridge", "multi-ridge")
 EDGE, RIDGE, MULTI_RIDGE = range(3)
 _READING_BLUR = 1 / 6  # the variance that bilinear reading adds
+_TOLERATED = 60.0  # squared grey levels
 _erf = np.vectorize(math.erf)
 
 
@@ -54,7 +55,7 @@ class Dictionary:
         passed = 0.5 + 0.5 * _erf((taps[:, None] - at[:, None]) / np.sqrt(2 * (blur[..., None] ** 2 + _READING_BLUR)))
         ones = np.ones((len(shapes), len(taps), 1))
         bands = -np.diff(np.concatenate([ones, passed, 0 * ones], 2))
-        windows = ((at[:, -1:] + 4.5 - abs(taps)) / 2).clip(0, 1) if at.any() else ((5.5 - abs(taps)) / 3).clip(0, 1) + 0 * blur
+        windows = ((at[:, -1:] + 3.3 - abs(taps)) / 1.5).clip(0, 1) if at.any() else ((5.5 - abs(taps)) / 3).clip(0, 1) + 0 * blur
         root = np.sqrt(windows)[..., None]
         axes = np.linalg.qr(root * np.concatenate([ones, passed], 2))[0] * root
         solvers = np.linalg.pinv(root * bands) * root.transpose(0, 2, 1)
@@ -74,7 +75,13 @@ class Dictionary:
     def savings(self, means: np.ndarray, squares: np.ndarray, floor: np.ndarray) -> np.ndarray:
         """(pieces, shapes) bits saved across the window, against Gaussian texture with at least the variance `floor`."""
         explained, left = self.variances(means, squares)
-        return 0.5 * self.windows.sum(1) * np.log2(1 + explained / (left + floor[:, None]))
+        believed = (explained / (left + 1) - 0.5).clip(0, 1)  # a profile that leaves more than it explains has met a texture
+        return believed * 0.5 * self.windows.sum(1) * np.log2(1 + explained / (_misfit(left) + floor[:, None]))
+
+
+def _misfit(variance: np.ndarray) -> np.ndarray:
+    """Grows more slowly than the variance, so that bold structure earns a stroke even where the profile is only roughly right."""
+    return variance / np.sqrt(1 + variance / _TOLERATED)
 
 
 @cache

@@ -16,6 +16,7 @@ from .chains import Chains
 
 _FAINTEST_CUE = 0.07
 _MOST = 0.1  # of the pixels may lie on the crests of one map, which bounds the work on noise and dense patterns
+_CUE_AS_STEP = 250.0  # the height of step that shows as clearly as a boundary cue of 1
 _SUM = np.ones((1, 3), np.float32)
 _SHIFTS = np.arange(-3.0, 4.0)
 
@@ -31,7 +32,11 @@ class Proposals:
     blobs: np.ndarray
     """(n, 2) centres."""
     clutter: np.ndarray
-    """A map of the median step height around each pixel."""
+    """A map of the step height that even the quieter pixels around reach."""
+    ground: np.ndarray
+    """A map of the median grey around."""
+    traces: np.ndarray
+    """Two maps of how strongly an edge, and a line, shows at each pixel."""
 
 
 def read(values: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -44,18 +49,26 @@ def propose(image: Image, boundary: np.ndarray, faintest: float) -> Proposals:
     """`faintest` is the least contrast, in grey levels, that the filters report."""
     smooth = _blurred(image.opponent, 0.9)
     steps = 2.8 * np.sqrt(cv2.transform(_derivative(smooth, 1, 0) ** 2 + _derivative(smooth, 0, 1) ** 2, _SUM))
-    clutter = _clutter(steps)
+    clutter = _typical(cv2.erode(steps, np.ones((3, 3), np.uint8)))
+    ground = _typical(image.grey)
+    apart = abs(cv2.GaussianBlur(image.grey, (3, 3), 0) - ground)
     allowed = cv2.dilate(image.opaque.view(np.uint8), None).view(bool)
-    floor = faintest + 0.8 * clutter
-    lines, spots = _lines_and_spots(smooth)
+    floor = faintest + 1.5 * clutter
+    thin, wide, spots = _lines_and_spots(smooth)
     contours = _crest_chains(boundary, allowed, _FAINTEST_CUE, 3).smoothed(1, 1).evened()
+    # Where the curvature's sign disagrees with the side of the ground that a pixel is on, it is a gap between two things.
+    stands_out = cv2.Laplacian(cv2.extractChannel(smooth, 0), -1) * (image.grey - ground) < 0
+    thin_lines = _axes(thin, image.opaque & stands_out & (thin > 1.4 * floor) & (apart > 0.2 * thin))
+    wide_lines = _axes(wide, image.opaque & (wide > 1.4 * floor))
     return Proposals(
         _snapped(contours, steps, floor),
         contours.blurred(read(cv2.dilate(boundary, np.ones((2, 2), np.uint8)), contours.points + 0.5), 1),
         _crest_chains(steps, allowed & (steps > 1.4 * floor), faintest, 6).smoothed(1).evened(),
-        _crest_chains(lines, image.opaque & (lines > floor), faintest, 6).smoothed(1, 1).evened(),
+        Chains.joined([thin_lines.smoothed(1), wide_lines.smoothed(1, 1)]).evened(),
         _peaks(spots, image.opaque & (spots > 1.5 * floor)),
         clutter,
+        ground,
+        np.stack([steps + _CUE_AS_STEP * boundary, apart]),
     )
 
 
@@ -67,39 +80,61 @@ def _derivative(values: np.ndarray, across: int, down: int) -> np.ndarray:
     return cv2.Sobel(values, -1, across, down, scale=1 / 8 if across + down == 1 else 1 / 4, borderType=cv2.BORDER_REPLICATE)
 
 
-def _clutter(steps: np.ndarray) -> np.ndarray:
-    median = cv2.medianBlur(cv2.convertScaleAbs(steps[::4, ::4]), 7).astype(np.float32)
-    return resized(median, (steps.shape[1], steps.shape[0]))
+def _typical(values: np.ndarray) -> np.ndarray:
+    """The median within about 14 pixels, of values from 0 to 255."""
+    median = cv2.medianBlur(cv2.convertScaleAbs(values[::4, ::4]), 7).astype(np.float32)
+    return resized(median, (values.shape[1], values.shape[0]))
 
 
-def _lines_and_spots(smooth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The contrast of the line and of the spot centred on each pixel, over two scales and the three channels."""
-    size = (smooth.shape[1], smooth.shape[0])
+def _lines_and_spots(smooth: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The contrast of the thin line, of the wide line and of the spot centred on each pixel. Only the wide ones see hue."""
+    brightness, size = cv2.extractChannel(smooth, 0), (smooth.shape[1], smooth.shape[0])
+    thin, small = _curvatures(brightness, 1)
     half = _blurred(resized(smooth, ((size[0] + 1) // 2, (size[1] + 1) // 2)), 1.0)
-    maps = _curvatures(cv2.extractChannel(smooth, 0))
-    coarse = np.max([_curvatures(channel) for channel in cv2.split(half)], axis=0)
-    lines, spots = (np.maximum(a, cv2.resize(b, size, interpolation=cv2.INTER_CUBIC)) for a, b in zip(maps, coarse, strict=True))
-    return lines, spots
+    in_hue = np.maximum(*(_curvatures(hue, 1) for hue in cv2.split(half)[1:]))
+    wide, large = (
+        np.maximum(a, resized(b, size)) for a, b in zip(_curvatures(_blurred(brightness, 2.1), 2), in_hue, strict=True)
+    )
+    return thin, wide, np.maximum(small, large)
 
 
-def _curvatures(plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _curvatures(plane: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
     """From the Hessian's eigenvalues, less the slope, since the shoulders of a step curve too."""
     xx, xy, yy = (_derivative(plane, *order) for order in ((2, 0), (1, 1), (0, 2)))
     spread, mean = cv2.magnitude((xx - yy) / 2, xy), abs(xx + yy) / 2
-    slope = cv2.magnitude(_derivative(plane, 1, 0), _derivative(plane, 0, 1))
-    return 3.5 * (mean + spread - 0.9 * slope), 7 * (mean - 1.5 * spread - 0.5 * slope)
+    slope = cv2.magnitude(_derivative(plane, 1, 0), _derivative(plane, 0, 1)) / scale
+    slope = cv2.magnitude(slope, 0.7 * (mean + spread))  # rounds off the cusp on the axis, which would misplace the crest
+    return 9 * scale**2 * (mean + spread - 0.9 * slope), 12 * scale**2 * (mean - spread - 0.5 * slope)
 
 
 def _crest_chains(strength: np.ndarray, allowed: np.ndarray, faintest: float, shortest: int) -> Chains:
     mask, offsets = crests(strength * cv2.dilate(allowed.view(np.uint8), None), faintest)
-    mask &= allowed
-    pixels, starts = trace(mask, strength)
+    return _strongest_chains(mask & allowed, offsets, strength, shortest)
+
+
+def _axes(lines: np.ndarray, allowed: np.ndarray) -> Chains:
+    """Thinning the whole top of each line, not just its crest, keeps lines joined where they cross."""
+    top = allowed & (lines > 0.55 * cv2.dilate(lines, None))
+    return _strongest_chains(top, crests(lines * cv2.dilate(top.view(np.uint8), None), 0)[1], lines, 4)
+
+
+def _strongest_chains(mask: np.ndarray, offsets: np.ndarray, strength: np.ndarray, shortest: int) -> Chains:
+    pixels, starts = trace(_without_spurs(*trace(mask, strength), mask.shape), strength)
     places = pixels[:, 1] * strength.shape[1] + pixels[:, 0]
     chains = Chains(pixels + offsets.reshape(-1, 2).take(places, 0), starts)
     totals = chains.sums(strength.ravel().take(places)) * (chains.counts >= shortest)
     order = np.argsort(-totals, kind="stable")
     totals[order[chains.counts[order].cumsum() > _MOST * strength.size + 1000]] = 0
     return chains.only(totals > 0)
+
+
+def _without_spurs(pixels: np.ndarray, starts: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The mask of the chains that are not short with a free end. Those would cut the lines that they branch from."""
+    places, counts = pixels[:, 1] * shape[1] + pixels[:, 0], np.diff(starts)
+    _, tips, arms = np.unique(places[np.stack([starts[:-1], starts[1:] - 1])], return_inverse=True, return_counts=True)
+    mask = np.zeros(shape, bool)
+    mask.ravel()[places[np.repeat((counts > 4) | (arms[tips].min(0) > 1), counts)]] = True
+    return mask
 
 
 def _snapped(contours: Chains, steps: np.ndarray, floor: np.ndarray) -> Chains:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
+
 from typing import NamedTuple
 
 import cv2
@@ -16,10 +16,13 @@ from .costs import Costs
 from .profiles import EDGE, MULTI_RIDGE, RIDGE, Strips, dictionary
 from .proposals import Proposals, read
 
-_PIECE = 7.0  # pixels of stroke in one primitive
-_LENGTH_COSTS = np.array([1.0, 1.25, 3.0])  # by kind, relative to an edge
+_PIECE = 5.0  # pixels of stroke in one primitive
+_LENGTH_COSTS = np.array([1.0, 1.0, 3.0])  # by kind, relative to an edge
 _MARGIN = 1.8  # a stroke takes the pixels this far beyond its outer steps
 _OFF_CREST = 0.45  # of the boundary cue counts for a stroke that does not follow its crest
+_SCRAP = 10  # points; an edge this short that runs into a ridge is what is left of its flank
+_LUMA = np.array([0.299, 0.587, 0.114])
+_RIM = 4.0
 _FREE, _BLOB = -1, -2
 
 
@@ -41,7 +44,7 @@ def pursue(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, blobs: l
     chains, owners = candidates.chains, np.full(rgb.shape[:2], _FREE, np.int32)
     for blob in blobs:
         cv2.circle(owners, (round(blob.x), round(blob.y)), round(blob.shape.width / 2 + _MARGIN), _BLOB, -1)
-    price = 0.4 * costs.nodes[1]
+    price = 0.7 * costs.nodes[1]
     order = np.argsort(-(chains.sums(merit) - price) / (chains.counts + 2), kind="stable")
     runs = _take(owners, chains.points, chains.starts, order, candidates.gain, candidates.support, candidates.reach, price)
     counts = runs[:, 1] - runs[:, 0]
@@ -51,48 +54,64 @@ def pursue(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, blobs: l
 
 
 def _candidates(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, costs: Costs) -> tuple[Candidates, np.ndarray]:
-    """Also each point's merit, by which rivals for the same pixels are ranked: its gain if it stood for the whole cue nearby."""
+    """Also each point's merit, which ranks rivals for the same pixels: its gain if it stood for all the cue that it covers."""
     edges, ridges = Chains.joined([proposals.contours, proposals.edges]), proposals.ridges
-    fits = [
-        _fitted(rgb, edges, [EDGE], proposals.clutter, costs),
-        _fitted(rgb, ridges, [RIDGE, MULTI_RIDGE], proposals.clutter, costs),
-    ]
+    fits = [_fitted(rgb, edges, [EDGE], proposals, costs), _fitted(rgb, ridges, [RIDGE, MULTI_RIDGE], proposals, costs)]
     kind, gain, width = (np.concatenate(values) for values in zip(*fits, strict=True))
     chains, count = Chains.joined([edges, ridges]), len(proposals.cue)
-    support = (_OFF_CREST * read(boundary, chains.points)).astype(np.float64)
+    gain[_along_frame(chains.points, np.concatenate([edges.normals, ridges.normals]), boundary.shape)] = -1e6
+    fitting = (gain / costs.length).clip(0, 1)
+    support = _OFF_CREST * fitting * read(boundary, chains.points)
     support[:count] = proposals.cue
-    nearby = 0.8 * read(cv2.dilate(boundary, np.ones((5, 5), np.uint8)), chains.points)
-    nearby[:count] = proposals.cue + 0.05
-    nearby[len(edges.points) :] *= 1.15
+    peaks = cv2.dilate(boundary, np.ones((3, 3), np.uint8))
+    aside = ridges.normals * width[len(edges.points) :, None] / 2
+    covered = np.max([read(peaks, ridges.points + side * aside) for side in (-1, 0, 1)], 0)
+    covered = fitting * np.concatenate([0.7 * read(peaks, edges.points), covered])
+    covered[:count] = proposals.cue
     return Candidates(
         chains, kind, gain + costs.cue_weight * support, support, width / 2 + _MARGIN
-    ), gain + costs.cue_weight * nearby
+    ), gain + costs.cue_weight * covered
 
 
-def _fitted(rgb: np.ndarray, chains: Chains, kinds: list[int], clutter: np.ndarray, costs: Costs) -> tuple[np.ndarray, ...]:
+def _along_frame(points: np.ndarray, normals: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Scanners and cameras leave a dark or bright rim, which is no part of the scene."""
+    near = (np.minimum(points, np.array(shape[::-1]) - 1 - points) < _RIM) & (abs(normals) > 0.94)
+    return near[:, 0] | near[:, 1]
+
+
+def _fitted(rgb: np.ndarray, chains: Chains, kinds: list[int], proposals: Proposals, costs: Costs) -> tuple[np.ndarray, ...]:
     """For each point: the kind that suits its chain best, and the net bits and width of the best shape for its primitive."""
     if not len(chains):
         return np.zeros(0, np.int64), np.zeros(0), np.zeros(0)
     strips = Strips.along(rgb, chains, kinds[0], _PIECE)
-    floor = costs.texture_floor(read(clutter, chains.points[(strips.bounds[1:] + strips.bounds[:-1]) // 2]))
+    middles = chains.points[(strips.bounds[1:] + strips.bounds[:-1]) // 2]
+    floor, ground = costs.texture_floor(read(proposals.clutter, middles)), read(proposals.ground, middles)
     gains, widths = [], []
     for kind in kinds:
-        savings = dictionary(kind).savings(strips.means, strips.squares, floor) * _two_sided(strips, kind)
-        gains.append(costs.fit_weight * savings.max(1) - costs.length * _LENGTH_COSTS[kind])
-        widths.append(np.array([shape.width for shape in dictionary(kind).shapes])[savings.argmax(1)])
+        words = dictionary(kind)
+        savings = words.savings(strips.means, strips.squares, floor)
+        best = savings.argmax(1)
+        colours = np.einsum("pbt,cpt->bpc", words.solvers[best], strips.means) + 128
+        gains.append(costs.fit_weight * savings.max(1) * _plausibility(colours, ground) - costs.length * _LENGTH_COSTS[kind])
+        widths.append(np.array([shape.width for shape in words.shapes])[best])
     choice = np.repeat(np.add.reduceat(gains, strips.starts[:-1], axis=1).argmax(0), np.diff(strips.starts))
     gain, width = (np.choose(choice, values) for values in (gains, widths))
     return tuple(np.repeat(values, np.diff(strips.bounds)) for values in (np.array(kinds)[choice], gain, width))
 
 
-def _two_sided(strips: Strips, kind: int) -> np.ndarray | float:
-    """(pieces, shapes) from 0 to 1: whether the steps alternate and are of like height, so that no simpler profile would do."""
-    if kind == EDGE:
+def _plausibility(colours: np.ndarray, ground: np.ndarray) -> np.ndarray | float:
+    """From 0 to 1 for (bands, pieces, 3) colours: whether they make lines.
+
+    Their steps must alternate and be of like height, or a simpler profile would do. And a line must differ from the ground
+    around, or it is only the gap between two other things.
+    """
+    if len(colours) == 2:
         return 1.0
-    jumps = np.diff(dictionary(kind).solvers, axis=1).transpose(1, 2, 0)
-    steps = [(strips.means.reshape(-1, len(jump)) @ jump).reshape(3, -1, jump.shape[1]) for jump in jumps]
-    weakest = np.min([-(a * b).sum(0) for a, b in pairwise(steps)], 0)
-    return (2.2 * weakest / (np.max([(step**2).sum(0) for step in steps], 0) + 1) - 0.3).clip(0, 1)
+    steps = np.diff(colours, axis=0)
+    alternating = -(steps[1:] * steps[:-1]).sum(2).max(0)
+    line, sides = abs(colours[1] @ _LUMA - ground), abs((colours[0] + colours[-1]) / 2 @ _LUMA - ground)
+    apart = ((line + 8) / (sides + 8)).clip(0, 1)
+    return apart * (2.5 * alternating / ((steps**2).sum(2).max(0) + 1) - 0.3).clip(0, 1)
 
 
 @kernel
@@ -110,7 +129,7 @@ def _take(
     rows, columns = owners.shape
     runs, count = np.empty((len(points) // 3 + 1, 2), np.int64), 0
     for chain in order:
-        first, last, total, best, before = starts[chain], 0, 0.0, 0.0, count
+        first, last, total, best, before, opened = starts[chain], 0, 0.0, 0.0, count, 0.0
         for i in range(starts[chain], starts[chain + 1] + 1):
             owner = _BLOB
             if i < starts[chain + 1]:
@@ -121,10 +140,11 @@ def _take(
             if owner == _FREE and total > best:
                 best, last = total, i + 1
             if owner != _FREE or total < max(best - 4 * price, 0.0):
-                if best > price and last - first > 2:
+                beside_ridge = max(opened, reach[owner] if owner >= 0 else 0.0) > reach[first if first < i else 0] == _MARGIN
+                if best > price and last - first > (_SCRAP if beside_ridge else 2):
                     runs[count, 0], runs[count, 1] = first, last
                     count += 1
-                first, total, best = i + 1, 0.0, 0.0
+                first, total, best, opened = i + 1, 0.0, 0.0, reach[owner] if owner >= 0 else 0.0
         for run in range(before, count):
             for i in range(runs[run, 0], runs[run, 1]):
                 _claim(owners, points, i, reach[i])

@@ -18,11 +18,17 @@ from imparse.kernel import kernel
 from .costs import Costs
 
 _FINEST, _COARSEST = 1, 6  # levels; the lattice of level k has a spacing of 2 ** k pixels
-_MOST = 0.025  # bases for each pixel
+_GRAIN_PRICE = 30.0  # the squared error that is worth one bit, for each grey level of grain
+_MOST = 0.03  # bases for each pixel
 
 
-def _softened(values: np.ndarray) -> np.ndarray:
-    return cv2.GaussianBlur(values, (3, 3), 0)
+def _softened(values: np.ndarray, level: int) -> np.ndarray:
+    return cv2.sepFilter2D(values, -1, _softening(level), _softening(level))
+
+
+def _softening(level: int) -> np.ndarray:
+    """The finest bases stay narrow, for highlights and pupils."""
+    return np.array([1, 2, 1]) / 4 if level > _FINEST else np.array([0.0, 1.0, 0.0])
 
 
 def _enlarged(values: np.ndarray, shape: Sequence[int]) -> np.ndarray:
@@ -33,12 +39,11 @@ def _lattice(shape: Sequence[int], level: int) -> tuple[int, int]:
     return -(-shape[0] // 2**level), -(-shape[1] // 2**level)
 
 
-def _overlaps(level: int) -> np.ndarray:
-    """The products of a base with itself and its neighbours along one axis, per unit of the lattice."""
-    base = np.array([1, 2, 1]) / 4
+def _overlaps(base: np.ndarray, level: int) -> np.ndarray:
+    """The products of an enlarged base with itself and its neighbours along one axis, per unit of the lattice."""
     for _ in range(level):
         base = np.convolve(np.kron(base, [1, 0])[:-1], np.array([1, 4, 6, 4, 1]) / 8)
-    return np.correlate(base, base, "full")[len(base) - 1 + 2**level * np.arange(-3, 4)] / 2**level
+    return np.pad(np.correlate(base, base, "full"), 2**level)[len(base) - 1 + 2**level * np.arange(-2, 5)] / 2**level
 
 
 def shade(shape: tuple[int, int], shading: Sequence[Bases]) -> np.ndarray:
@@ -49,7 +54,7 @@ def shade(shape: tuple[int, int], shading: Sequence[Bases]) -> np.ndarray:
         if bases := by_level.get(level):
             amplitudes = np.zeros_like(field)
             amplitudes.reshape(-1, 3)[bases.skips.cumsum()] = bases.step * bases.amplitudes.T
-            field += _softened(amplitudes)
+            field += _softened(amplitudes, level)
         field = _enlarged(field, _lattice(shape, level - 1))
     return field
 
@@ -68,8 +73,8 @@ def pursue_shading(residual: np.ndarray, costs: Costs) -> list[Bases]:
         grain.append(cv2.pyrDown(grain[-1]))
     shading, field, room = [], np.zeros_like(levels[-1]), int(_MOST * residual.size / 3) + 20
     for level in range(_COARSEST, _FINEST - 1, -1):
-        overlaps, area = _overlaps(level), 4**level
-        matches = _softened(levels[level] - _seen(field, level))
+        overlaps, spline, area = _overlaps(_softening(level), level), _overlaps(np.array([0.0, 1.0, 0.0]), level), 4**level
+        matches = _softened(levels[level] - cv2.sepFilter2D(field, -1, spline, spline), level)
         price = costs.base * _GRAIN_PRICE * (1 + grain[level - 1].clip(0, 14)) / area
         step = round(math.sqrt(costs.base * _GRAIN_PRICE / area) / overlaps[3] * (1.2 if level < 3 else 0.8), 2) + 0.25
         amplitudes = _match(matches, price.astype(np.float32), overlaps, step, room)
@@ -77,21 +82,8 @@ def pursue_shading(residual: np.ndarray, costs: Costs) -> list[Bases]:
             room -= len(places)
             chosen = amplitudes.reshape(-1, 3)[places].T.astype(np.int64)
             shading.append(Bases(2.0**level, matches.shape[1], np.diff(places, prepend=0), round(step, 2), chosen))
-        field = _enlarged(field + _softened(amplitudes * np.float32(step)), levels[level - 1].shape)
+        field = _enlarged(field + _softened(amplitudes * np.float32(step), level), levels[level - 1].shape)
     return shading
-
-
-_GRAIN_PRICE = 30.0
-
-
-def _seen(field: np.ndarray, level: int) -> np.ndarray:
-    """A level's field after it is enlarged to the image and shrunk again."""
-    taps = np.array([1, 4, 6, 4, 1]) / 16
-    spline = np.ones(1)
-    for _ in range(level):
-        spline = np.convolve(np.kron(spline, [1, 0])[:-1], 2 * taps)
-    gram = np.correlate(spline, spline, "full")[len(spline) - 1 + 2**level * np.arange(-2, 3)] / 2**level
-    return cv2.sepFilter2D(field, -1, gram, gram)
 
 
 @kernel

@@ -30,18 +30,18 @@ def find_sketch(image: Image, cues: Cues, settings: SketchSettings, detail: floa
     costs = Costs.of(settings, detail, image.opaque.size)
     strokes, nodes, energies = _structure(image, cues, costs)
     colour = np.rint(cv2.mean(image.rgb)[:3]).astype(np.int64)
-    painted, distance = paint(image.shape, strokes, nodes, colour)
+    painted, free = paint(image.shape, strokes, nodes, colour)
     residual = image.opponent - cv2.transform(painted, OPPONENT)
     shading = pursue_shading(residual, costs)
     residual -= shade(image.shape, shading)
-    textures = find_textures(residual, distance > 0, image.opaque, settings.textures, costs.zoom)
+    textures = find_textures(residual, free, image.opaque, settings.textures, costs.zoom)
     return Sketch(
         strokes=strokes,
         nodes=nodes,
         textures=textures,
         colour=colour,
         shading=shading,
-        sketchable=np.count_nonzero((distance == 0) & image.opaque) / max(np.count_nonzero(image.opaque), 1),
+        sketchable=np.count_nonzero(~free & image.opaque) / max(np.count_nonzero(image.opaque), 1),
         coding_length=_coding_length(strokes, nodes, shading, textures, image.opaque.size),
         energy=[round(energy, 1) for energy in energies],
     )
@@ -54,7 +54,7 @@ def _structure(image: Image, cues: Cues, costs: Costs) -> tuple[list[Stroke], li
     proposals = propose(image, cues.boundary, 2 * costs.noise)
     blobs = pursue_blobs(image.rgb, proposals, costs)
     graph = graph_of(pursue(image.rgb, cues.boundary, proposals, blobs, costs), costs)
-    energies = Editor(graph, cues.boundary, costs).run()
+    energies = Editor(graph, proposals.traces, costs).run()
     add_joints(graph, costs.zoom)
     return *describe(image.rgb, graph, blobs, costs), energies
 

@@ -14,7 +14,7 @@ from .blobs import Blob
 from .chains import Chains, norms, units
 from .costs import Costs
 from .graph import Graph, paths
-from .profiles import KINDS, fit
+from .profiles import KINDS, Shape, fit
 from .salience import saliences
 
 _BLURRED = 3  # points next to a node, where the filters see more than one arm
@@ -33,15 +33,13 @@ def describe(rgb: np.ndarray, graph: Graph, blobs: list[Blob], costs: Costs) -> 
     for kind in range(len(KINDS)):
         fits = fit(rgb, chains.only(kinds == kind).evened(), kind, _PIECE * max(costs.zoom, 1) ** 0.5)
         profiles |= dict(zip(np.flatnonzero(kinds == kind).tolist(), fits, strict=True))
-    # The better a profile fits, the more a misplaced line costs.
-    clarity = rough.means((graph.gain - costs.cue_weight * graph.support)[vertices] + costs.length).clip(0) / (
-        costs.fit_weight + 1e-9
-    )
-    tolerances, starts = (0.7 / (1 + 0.02 * clarity**2)).clip(0.15).tolist(), chains.starts.tolist()
+    starts = chains.starts.tolist()
     strokes, rounded = [], chains.points.round(1)
     for i, salience in enumerate(saliences(graph, rough, vertices).round(2).tolist()):
         shape, colours = profiles[i]
-        points = rounded[starts[i] : starts[i + 1]][key_points(chains.points[starts[i] : starts[i + 1]], tolerances[i])]
+        points = rounded[starts[i] : starts[i + 1]][
+            key_points(chains.points[starts[i] : starts[i + 1]], _tolerance(shape, colours))
+        ]
         strokes.append(
             Stroke(id=i + 1, kind=KINDS[kinds[i]], salience=salience, **shape._asdict(), points=points, colours=colours)
         )
@@ -51,6 +49,12 @@ def describe(rgb: np.ndarray, graph: Graph, blobs: list[Blob], costs: Costs) -> 
         for i, (x, y, shape, colours) in enumerate(blobs, len(nodes) + 1)
     ]
     return strokes, nodes
+
+
+def _tolerance(shape: Shape, colours: np.ndarray) -> float:
+    """How far simplifying may move a stroke: the steeper its profile, the more a misplaced line shows."""
+    contrast = max(map(abs, (colours[:, 1] - colours[:, 0]).sum(0).tolist())) / len(colours)
+    return min(max(16 * (shape.blur + 0.4) / (contrast + 1), 0.15), 0.45)
 
 
 def _inward(chains: Chains, tips: np.ndarray, steps: np.ndarray | int) -> np.ndarray:

@@ -13,8 +13,9 @@ from .filter_bank import DIRECTIONS, LEVELS, FilterBank
 
 _CELL = 4  # pixels
 _SMOOTHEST = 0.4  # grey levels; less grain than this is only rounding
-_BORDER_COST = 0.06  # for each side of a cell that faces another texture, in squared log contrast
+_BORDER_COST = 0.09  # for each side of a cell that faces another texture, in squared log contrast
 _DISTINCT = 0.25  # the least distance between two textures' features
+_LONE = 1.3
 _SAMPLES = 30_000  # pixels pooled for the quantiles
 
 
@@ -28,11 +29,12 @@ def find_textures(residual: np.ndarray, free: np.ndarray, opaque: np.ndarray, mo
     places = np.flatnonzero(counted)
     places = places[:: max(len(places) // _SAMPLES, 1) | 1]
     weight = counted.astype(np.float32)
+    cover = _pooled(weight, grid, cell)
+    residual = residual * (weight * _evenness(residual[..., 0] * weight, cover, cell))[..., None]
     powers, samples = [], []
-    for response in FilterBank(free.shape).responses(residual[..., 0] * weight):
+    for response in FilterBank(free.shape).responses(cv2.extractChannel(residual, 0)):
         powers.append(_pooled(response * response * weight, grid, cell))
         samples.append(response.ravel().take(places))
-    cover = _pooled(weight, grid, cell)
     labels = _segmented(_features(np.array(powers), cover), cover, most) * (_pooled(opaque.astype(np.float32), grid, cell) > 0)
     rows, columns = np.divmod(places, free.shape[1])
     owners, responses = labels[rows // cell, columns // cell], np.array(samples)
@@ -41,7 +43,7 @@ def find_textures(residual: np.ndarray, free: np.ndarray, opaque: np.ndarray, mo
     for label, rings in outlines(labels).items():
         inside = np.flatnonzero(owners == label)
         if len(inside) and responses[-1, inside].std() > _SMOOTHEST:
-            rings = [(np.rint((ring + 0.5) * cell) - 0.5).clip(-0.5, np.array(free.shape[::-1]) - 0.5) for ring in rings]
+            rings = [(np.rint((ring + 0.5) * 2) * cell / 2 - 0.5).clip(-0.5, np.array(free.shape[::-1]) - 0.5) for ring in rings]
             textures.append(_texture(len(textures) + 1, rings, responses.take(inside, 1), colours.take(inside, 0)))
     return textures
 
@@ -51,15 +53,23 @@ def _pooled(values: np.ndarray, grid: tuple[int, int], cell: int) -> np.ndarray:
     return cv2.resize(padded, grid, interpolation=cv2.INTER_AREA)
 
 
+def _evenness(brightness: np.ndarray, cover: np.ndarray, cell: int) -> np.ndarray:
+    """A map of factors that damp what stands far above the grain around it. A lone mark that no stroke took is no texture."""
+    contrast = np.sqrt(_pooled(brightness**2, (cover.shape[1], cover.shape[0]), cell) / (cover + 0.05))
+    around = cv2.medianBlur(np.where(cover > 0.3, contrast, cv2.blur(contrast, (3, 3))), 5)
+    factors = cv2.resize(np.minimum(_LONE * (around + 0.5) / (contrast + 1e-3), 1), None, fx=cell, fy=cell)
+    return factors[: brightness.shape[0], : brightness.shape[1]]
+
+
 def _features(powers: np.ndarray, cover: np.ndarray) -> np.ndarray:
     """For each cell the log contrast of the grain, how coarse it is, and how it is directed."""
 
     def local(values: np.ndarray, sigma: float) -> np.ndarray:
         return cv2.GaussianBlur(values, (0, 0), sigma) / (cv2.GaussianBlur(cover, (0, 0), sigma) + 1e-4)
 
-    contrast = np.log(local(np.sqrt(powers[-1] * cover), 0.9) + 1.2)
+    contrast = np.log(local(np.sqrt(powers[: 2 * DIRECTIONS].sum(0) * cover), 0.9) + 1.2)
     shares = powers[:-1] * cover / (powers[:-1].sum(0) + 2 * cover + 1e-4)
-    directed = shares[:DIRECTIONS] + shares[DIRECTIONS:]
+    directed = shares.reshape(-1, DIRECTIONS, *cover.shape).sum(0)
     shape = [0.6 * shares[DIRECTIONS:].sum(0), 0.7 * (directed[0] - directed[2]), 0.7 * (directed[1] - directed[3])]
     return np.dstack([contrast, *(local(values, 2) for values in shape)])
 
