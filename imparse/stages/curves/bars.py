@@ -22,6 +22,7 @@ _NOISE = 1.2  # grey levels: rounding and compression, which even a flat surface
 _HALO = 0.25  # sharpening leaves an overshoot of about this share of a step beside it
 _HOPELESS = -0.7  # a gap costs less per pixel than a bar with this gain
 _FAINTEST = 0.3  # no cue makes up for a contrast below this share of the scatter
+_USUAL_CLUTTER = 0.4  # about that around a real curve, whose own skirts are undecided
 _BATCH = 4096
 
 
@@ -77,7 +78,7 @@ def fit_bars(image: Image, context: Context, axes: np.ndarray, settings: CurveSe
     rate = (
         settings.image_weight * evidence
         + settings.cue_weight * np.log(cue / (1 - cue)).mean(1)
-        - settings.clutter_cost * context.clutter(middle)
+        - settings.clutter_cost * (context.clutter(middle) - _USUAL_CLUTTER)
         - settings.length_cost
     )
     possible = ~_wrong_polarity(contrast[:, 0], settings.polarity) & pixels_at(image.opaque, middle) & (rate > _HOPELESS)

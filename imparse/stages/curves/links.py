@@ -107,4 +107,4 @@ def _change(ends: Ends, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     height = (norm(ends.contrast[a]) + norm(ends.contrast[b])) / 2 + 10
     change = np.minimum(norm(ends.colour[a] - ends.colour[b]), 1.5 * norm(ends.contrast[a] - ends.contrast[b])) / height
     opposite = dot(ends.contrast[a], ends.contrast[b]) < 0
-    return np.log1p(2 * change**2) + 2 * opposite + np.log((ends.width[a] + 1) / (ends.width[b] + 1)) ** 2
+    return np.log1p(2 * change**2) + 4 * opposite + np.log((ends.width[a] + 1) / (ends.width[b] + 1)) ** 2

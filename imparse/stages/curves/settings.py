@@ -1,4 +1,7 @@
-"""Settings of the curves stage. Energies are in nats, and lengths in pixels of the working size."""
+"""Settings of the curves stage. Energies are in nats, and lengths in pixels of the working size.
+
+Those marked "searched" are a local optimum of `python -m training.curves`. The others were set by eye on drawn scenes.
+"""
 
 from typing import Literal
 
@@ -7,21 +10,38 @@ from imparse.options import Count, Options, Positive, Share, Weight
 
 class CurveSettings(Options, frozen=True):
     polarity: Literal["dark", "bright", "both"] = "both"
+    """Which curves to find, by their brightness against the background."""
     threshold: Share = 0.15
-    cue_weight: Weight = 0.35
+    """The weakest ridge cue that proposes a bar."""
     image_weight: Weight = 0.4
-    length_cost: float = -0.5
+    """Of the log of a bar's contrast over its background's scatter, per pixel of length. It sets the scale of the energy."""
+    cue_weight: Weight = 0.35
+    """Of the ridge cue's log odds, per pixel of length. Searched."""
     clutter_cost: Weight = 1.5
+    """Of the share of the cue nearby that is undecided, per pixel of length. Searched."""
+    length_cost: Weight = 0.1
+    """Per pixel of length. Searched."""
     gain_limit: Positive = 0.9
+    """The most that a pixel of length can gain. Searched."""
     end_cost: Weight = 4.5
-    gap_cost: Weight = 0.24
-    change_cost: Weight = 1.5
+    """Of each end of a curve; raising it removes short curves. Searched."""
     inertia: Weight = 2.0
-    bending: Weight = 2.0
+    """How much more it is worth to continue a long curve than a short one. Searched."""
+    gap_cost: Weight = 0.24
+    """Per pixel of a gap. Searched."""
+    bending: Weight = 2.6
+    """Of a join's elastica energy. Searched."""
+    change_cost: Weight = 1.5
+    """Of a change in width or colour across a join. Searched."""
     group_cost: Weight = 2.0
+    """Of each group, so that a pair needs a better bond than a further member does."""
     parallel_reward: Weight = 8.0
-    branch_reward: Weight = 7.0
+    """For two perfectly parallel neighbours."""
+    branch_reward: Weight = 6.0
+    """For a branch that fits its parent perfectly. Searched."""
     crossing_cost: Weight = 0.8
-    sweeps: Count = 50
+    """Of a tree bond, for each curve beyond two that the branch or its parent crosses. Searched."""
+    sweeps: Count = 30
+    """Moves for each end of a bar."""
     start_temperature: Positive = 2.0
     end_temperature: Positive = 0.2

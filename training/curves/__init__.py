@@ -1,0 +1,1 @@
+"""Choosing the weights of the curves stage."""
