@@ -64,7 +64,7 @@ class StageCalls:
         )
 
     def regions(self, rivals: dict[str, Any] | None = None) -> Found:
-        """`rivals` holds the sections of the objects and curves that compete with the regions, which decide what is left of them."""
+        """`rivals` holds the sections of the objects and curves that compete in the chain, which decides what is left of them."""
         from .stages.regions.stage import describe_labels, find_regions
 
         image, settings, rivals = self.sources.image, self.settings, dict(rivals or {})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -18,9 +19,7 @@ from imparse.files import cause, found_from, read_file
 from .folder import DOCUMENT, Folder
 from .jobs import Job
 
-IMAGES = frozenset(
-    ".jpg .jpeg .jpe .jfif .png .apng .tif .tiff .webp .heic .heif .hif .avif .bmp .gif .pnm .pbm .pgm .ppm .pfm".split()
-)  # noqa: SIM905
+_IMAGES = re.compile(r"\.(jpe?g|jpe|jfif|a?png|tiff?|webp|hei[cf]|hif|avif|bmp|gif|p[nbgpf]m)$", re.IGNORECASE)
 _DOCUMENTS = (".json", ".jsonl", ".ndjson")
 
 
@@ -63,7 +62,7 @@ def find_files(typed: Iterable[str], documents: bool) -> list[Found]:
 
 
 def _is_wanted(name: str, documents: bool) -> bool:
-    return PurePosixPath(name).name == DOCUMENT if documents else PurePosixPath(name).suffix.lower() in IMAGES
+    return PurePosixPath(name).name == DOCUMENT if documents else bool(_IMAGES.search(name))
 
 
 def _walk(folder: str, below: str, above: set[str], without_results: bool) -> Iterator[Found]:

@@ -6,7 +6,7 @@ import numpy as np
 
 
 def as_8_bits(samples: np.ndarray) -> np.ndarray:
-    """Grey or colour samples, perhaps with alpha, as (rows, columns, 1 to 4) uint8. Samples that are not finite are transparent."""
+    """Grey or colour samples, perhaps with alpha, as (rows, columns, 1 to 4) uint8. NaN and infinity are transparent."""
     samples = np.atleast_3d(samples)
     if samples.dtype == np.uint8:
         return samples

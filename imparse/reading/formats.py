@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import re
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +22,13 @@ from .depths import as_8_bits
 MOST_PIXELS = 250_000_000
 FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "WEBP", "BMP", "GIF", "PPM", "AVIF")
 _Tag = ExifTags.Base
+_FOR_OPENCV = re.compile(
+    rb"""\x89PNG .{20} \x10 [\x02\x04\x06]                                # 16-bit PNG with colour or alpha
+    | PF \s                                                             # floating-point colour PNM
+    | P[36] (?: (?:\s|\#[^\n]*)++ \d+ ){2} (?:\s|\#[^\n]*)++ \d{4}       # deep colour PNM
+    | BM .{12} \x28\0\0\0 .{10} \x20\0 \x03                               # 32-bit BMP with masks and no alpha""",
+    re.VERBOSE | re.DOTALL,
+)
 
 pillow_heif.register_heif_opener()
 Image.preinit()
@@ -89,8 +98,10 @@ def read_pixels(data: bytes, page: int = 1) -> tuple[np.ndarray, list[str]]:
         frame, tags = pages[page - 1]
         if tags:
             _check_size(tags[_Tag.ImageWidth], tags[_Tag.ImageLength])
-        if _is_deep_colour(data, tags):
-            picture = _deep_picture(data, frame, tags)
+        if tags and tags.get(_Tag.PhotometricInterpretation) == 5 and any(tags.get(_Tag.ExtraSamples, ())):
+            raise InputError("a CMYK TIFF with transparency cannot be read; flatten it, or save it as RGB")
+        if _is_for_opencv(data, tags):
+            picture = _opencv_picture(data, frame, tags)
         else:
             picture = _opened(data, frame)
             if picture.format in ("GIF", "PNG", "WEBP", "AVIF") and getattr(picture, "is_animated", False):
@@ -100,19 +111,21 @@ def read_pixels(data: bytes, page: int = 1) -> tuple[np.ndarray, list[str]]:
         return _as_srgb(picture, notes), notes
 
 
-def _is_deep_colour(data: bytes, tags: TiffImagePlugin.ImageFileDirectory_v2 | None) -> bool:
-    """Whether it has colour or alpha at over 8 bits, of which Pillow would keep only the top eight, or read none."""
+def _is_for_opencv(data: bytes, tags: TiffImagePlugin.ImageFileDirectory_v2 | None) -> bool:
+    """Pillow cuts colour at over 8 bits down to the top eight or cannot read it, and knows few of BMP's bit masks."""
     if tags:
         interleaved_rgb = tags.get(_Tag.PhotometricInterpretation) == 2 and tags.get(_Tag.PlanarConfiguration, 1) == 1
         bits = max(np.ravel(tags.get(_Tag.BitsPerSample, 1)))
         return bool(bits > 32 or (interleaved_rgb and bits > 8))
-    return data.startswith(b"PF") or (data.startswith(b"\x89PNG") and data[24:26] in (b"\x10\x02", b"\x10\x04", b"\x10\x06"))
+    return bool(_FOR_OPENCV.match(data))
 
 
-def _deep_picture(data: bytes, frame: int, tags: TiffImagePlugin.ImageFileDirectory_v2 | None) -> Image.Image:
+def _opencv_picture(data: bytes, frame: int, tags: TiffImagePlugin.ImageFileDirectory_v2 | None) -> Image.Image:
     info = {"icc_profile": tags.get(_Tag.InterColorProfile)} if tags else {}
-    if data.startswith(b"PF"):
-        _check_size(*map(int, data[:64].split()[1:3]))
+    if data.startswith(b"P"):
+        _check_size(*map(int, re.sub(rb"#.*", b"", data[:4096]).split()[1:3]))
+    elif data.startswith(b"BM"):
+        _check_size(*map(abs, struct.unpack_from("<ii", data, 18)))
     elif not tags:
         header = _opened(data)
         header.load()  # names any damage, and finds metadata that follows the pixels
@@ -120,7 +133,7 @@ def _deep_picture(data: bytes, frame: int, tags: TiffImagePlugin.ImageFileDirect
     found, frames = cv2.imdecodemulti(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED, None, (frame, frame + 1))
     if not found:
         raise OSError("its samples cannot be decoded")
-    samples = as_8_bits(frames[0])
+    samples = as_8_bits(frames[0][..., :3] if data.startswith(b"BM") else frames[0])
     return _picture(samples[..., [2, 1, 0, 3][: samples.shape[2]]] if samples.shape[2] > 2 else samples, info)
 
 
@@ -173,14 +186,15 @@ def read_labels(data: bytes) -> np.ndarray:
     """A label image's values as they were written: grey levels, palette indices, or colours as 0xRRGGBB."""
     with _decoding():
         picture = _opened(data)
-        if _is_deep_colour(data, _tiff_pages(data).get(0)):
-            return _packed(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)[..., 2::-1], 16)
+        if _is_for_opencv(data, _tiff_pages(data).get(0)):
+            return _packed(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)[..., 2::-1])
         ImageOps.exif_transpose(picture, in_place=True)
         if len(picture.getbands()) == 1:
             return np.asarray(picture)
         rgba = np.asarray(picture.convert("RGBA"))
-        return np.where(rgba[..., 3] > 127, _packed(rgba, 8), -1)
+        return np.where(rgba[..., 3] > 127, _packed(rgba), -1)
 
 
-def _packed(colours: np.ndarray, bits: int) -> np.ndarray:
+def _packed(colours: np.ndarray) -> np.ndarray:
+    bits = 8 * colours.itemsize
     return colours[..., 0].astype(np.int64) << 2 * bits | colours[..., 1].astype(np.int64) << bits | colours[..., 2]

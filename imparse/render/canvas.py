@@ -89,9 +89,10 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 @lru_cache(512)
 def _lettering(text: str, size: int) -> np.ndarray:
-    mask = Image.new("L", (int(_font(size).getlength(text)) + 2, round(size * 1.3)))
-    ImageDraw.Draw(mask).text((1, 0), text, 255, _font(size))
-    return np.asarray(mask, np.float32) / 255
+    """The cover of a line of text. It is set three times as large, since small type has its spaces rounded away."""
+    mask = Image.new("L", (3 * (int(_font(3 * size).getlength(text) / 3) + 2), 3 * round(size * 1.3)))
+    ImageDraw.Draw(mask).text((3, 0), text, 255, _font(3 * size))
+    return (np.asarray(mask.reduce(3), np.float32) / 255) ** 0.8
 
 
 def text_width(text: str, size: float) -> int:

@@ -70,7 +70,7 @@ def draw_synthesis(view: View) -> np.ndarray:
 
 
 def stand_in(view: View) -> View:
-    """A view for a document whose image is gone: its best synthesis takes the image's place, and depth stays only if it is stored."""
+    """A view for a document whose image is gone: a synthesis takes its place, and depth stays only if it is stored."""
     from .sketch_synthesis import draw_sketch_synthesis
 
     document = view.document

@@ -57,7 +57,7 @@ def run(
     hastings: float,
     tally: np.ndarray,
 ) -> float:
-    """Make so many moves, and return the change in energy. `hastings` scales the log proposal ratio, and is 1 for a true chain."""
+    """Make so many moves, and return the change in energy. `hastings` scales the log proposal ratio, and is 1 outside tests."""
     change = 0.0
     for _ in range(steps):
         draw, seed = rng.random(), pick(rng, len(state.labels))
