@@ -10,9 +10,6 @@ from .contours import RUN, Contours
 from .looks import Looks
 from .settings import LayerSettings
 
-SHAPE_CUES = ("junction", "convexity", "lower", "enclosure", "grain")
-"""The cues that need no network, by the names of their weights in the settings."""
-
 
 @dataclass(frozen=True)
 class Borders:
@@ -21,6 +18,7 @@ class Borders:
     pairs: np.ndarray
     lengths: np.ndarray
     cues: dict[str, np.ndarray]
+    """By the names of their weights in the settings."""
     creases: np.ndarray
     """How many clear Y and arrow junctions the border ends in. At those, regions tend just to meet."""
     jumps: np.ndarray | None

@@ -18,7 +18,8 @@ from .looks import Looks
 from .settings import LayerSettings
 
 _MOST_TERMINATORS, _MOST_PIECES, _PARTNERS, _MOST_COVERS = 400, 200, 5, 6
-_CORNER = 0.7  # the slope of the linear part of (6.8): what a corner's turn costs for each radian
+_OPEN = 0.5  # nats for leaving two terminators open
+_CORNER = 0.5  # the slope of the linear part of (6.8): what a corner's turn costs for each radian
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,14 @@ def _shortlist(contours: Contours, looks: Looks, settings: LayerSettings) -> tup
     """Each vanishing side's likeliest partners, by a rough cost, and what the look of their regions speaks for each."""
     vanishing, emerging = _terminators(contours)
     (first, rows), (second, columns) = (np.unique(contours.region[s], return_inverse=True) for s in (vanishing, emerging))
-    alike = np.minimum(looks.likeness(first[:, None], second) - settings.reunion, 1.5) - 1.5
+    alike = np.minimum(looks.likeness(first[:, None], second) - settings.reunion, 1.5)
     alike = np.where(first[:, None] == second, 0, alike)[rows][:, columns]
-    row, column = np.nonzero(alike > -4.5)
+    row, column = np.nonzero(alike > -3)
     tails, heads, alike = contours.tails[vanishing[row]], contours.heads[emerging[column]], alike[row, column]
     chords = (heads[:, :2] - tails[:, :2]) @ [1, 1j] / contours.unit
     leave, arrive = (np.angle(np.exp(1j * ends[:, HEADING]) * chords.conj()) for ends in (tails, heads))
     rough = abs(chords) * settings.length + 0.5 * (leave + arrive) ** 2 + (leave - arrive).clip(0) - alike
-    fit = np.flatnonzero((np.maximum(abs(leave), abs(arrive)) < 2.6) & (abs(chords) > 1) & (rough < 6.5))
+    fit = np.flatnonzero((np.maximum(abs(leave), abs(arrive)) < 2.6) & (abs(chords) > 1) & (rough < 5))
     fit = fit[np.lexsort([rough[fit], row[fit]])]
     fit = fit[np.arange(len(fit)) - np.searchsorted(row[fit], row[fit]) < _PARTNERS]
     return vanishing[row[fit]], emerging[column[fit]], alike[fit]
@@ -82,8 +83,9 @@ def _contour_links(contours: Contours, looks: Looks, settings: LayerSettings) ->
     covers = np.full((len(sides), _MOST_COVERS), -1)
     covers[:, :2] = contours.across[np.stack([contours.following[vanishing], contours.preceding[emerging]], 1)]
     length, strain, exposed = _survey(contours.nodes, tails, heads, np.hstack([regions, behind]), covers, contours.unit).T
-    clarity = np.minimum(np.sqrt(tails[:, RUN] * heads[:, RUN]) / 40, 1) * (behind >= 0).mean(1)
-    costs = settings.length * length + settings.bending * strain + 8 * exposed - 2.5 - settings.continuation * clarity - alike
+    clarity = np.clip(np.sqrt(tails[:, RUN] * heads[:, RUN]) / 40 - 0.3, 0, 1)
+    gain = (_OPEN + settings.continuation * clarity * np.exp(-strain)) * (behind >= 0).mean(1) + alike
+    costs = settings.length * length + settings.bending * strain + 8 * exposed - gain
     clash = (covers[:, :2, None] == np.hstack([regions, behind])[:, None]).any((1, 2))
     keep = (costs < 1) & ~clash
     return Links(regions[keep], 2 * sides[keep] + [0, 1], costs[keep], _rules(regions[keep], covers[keep], behind[keep]))
@@ -158,7 +160,7 @@ def hidden_contour(
     explained = min(max(1.5 * expected * turn / (turn**2 + 1e-9), 0.0), 1.0)
     bending -= (0.7 + 0.3 * explained if turn > 0 else 0.8 * explained) * turn**2
     slack = max(abs(expected) - 1.5 * abs(turn), 0.0)  # a contour that curves in view should not straighten once hidden
-    return path, max(bending, 0.0) * (4 if straight else 1) + min(0.5 * slack, 2.0)
+    return path, max(bending, 0.0) * (4 if straight else 1) + min(0.5 * slack, 2.0) + 0.5 * max(-turn, -expected, 0.0)
 
 
 @kernel

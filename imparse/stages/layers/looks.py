@@ -21,8 +21,6 @@ class Looks:
     """(regions, 4): three opponent colours and the log of the grain."""
     spreads: np.ndarray
     """The variance of those means between pieces of one surface."""
-    heights: np.ndarray
-    """The centre's height in the frame, from 0 at the bottom to 1."""
 
     @property
     def colours(self) -> np.ndarray:
@@ -53,4 +51,4 @@ def measure_looks(rgb: np.ndarray, nodes: np.ndarray, count: int, unit: float) -
     means = np.stack([*(mean(colour[..., k]) for k in range(3)), np.log(mean(grain) + 1)], 1)
     variances = np.stack([*(mean(colour[..., k] ** 2) - means[:, k] ** 2 for k in range(3)), np.ones(count)], 1).clip(0)
     spreads = _FLOOR**2 + variances * (_DRIFT**2 + 1 / (1 + totals[:, None]))
-    return Looks(areas, means, spreads, 1 - mean(np.repeat(np.arange(len(grid)) + 0.5, grid.shape[1])) / len(grid))
+    return Looks(areas, means, spreads)

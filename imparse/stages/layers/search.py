@@ -37,19 +37,22 @@ def other_states(
     """Distinct states by rising energy, each with samples around it.
 
     Each is the best that can be found once an order that `best` has across a long and doubtful border is vetoed.
+    A border that has been overturned is not tried again, so each alternative says something new.
     """
     if not settings.alternatives:
         return []
     field, (first, second) = scene.field, scene.borders.pairs.T
     held = np.sign(best.layers[first] - best.layers[second])
     doubt = (np.sign(samples[:, first] - samples[:, second]) != held).mean(0) + 0.05
-    borders = np.argsort(-doubt * scene.borders.lengths, kind="stable")
-    found, seen = [], {held.tobytes()}
-    for border in borders[: min(2 * settings.alternatives + 2, _MOST_TRIES)]:
-        costs = field.costs.copy()
+    wanted, found = doubt * scene.borders.lengths, {}
+    for _ in range(min(2 * settings.alternatives, _MOST_TRIES)):
+        if len(found) == settings.alternatives or not wanted.any():
+            break
+        costs, border = field.costs.copy(), wanted.argmax()
         costs[border, held[border] + 1] += _VETO
         state, around = search(rng, field._replace(costs=costs), settings.sweeps, np.zeros((len(MOVES), 2), np.int64))
-        if (key := np.sign(state.layers[first] - state.layers[second]).tobytes()) not in seen:
-            seen.add(key)
-            found.append((state, around))
-    return sorted(found, key=lambda pair: energy(field, pair[0]))[: settings.alternatives]
+        order = np.sign(state.layers[first] - state.layers[second])
+        wanted[border], wanted[order != held] = 0, 0
+        if (order != held).any():
+            found[order.tobytes()] = state, around
+    return sorted(found.values(), key=lambda pair: energy(field, pair[0]))
