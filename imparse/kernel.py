@@ -5,7 +5,10 @@ from __future__ import annotations
 import hashlib
 import logging
 import os
+import pickle
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -13,10 +16,13 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _digests: dict[str, str] = {}
+_placing = threading.Lock()  # stages are imported on several threads, and numba's cache folder is a global
 
 
 @cache
@@ -47,16 +53,33 @@ def _digest(namespace: dict[str, Any]) -> str:
     return _digests[name]
 
 
+class _Cache(FunctionCache):
+    """Loads machine code without first importing all of numba's compiler, which would double a command's start-up time."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        try:
+            return self._load_overload(sig, target_context)
+        except (OSError, EOFError, pickle.UnpicklingError):  # a damaged entry is compiled again
+            self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs time, not the result
+            super().save_overload(sig, data)
+
+
 def _compile(function: Function, **options: Any) -> Function:
-    root, before = _cache_root(), numba.config.CACHE_DIR
-    if root:
-        numba.config.CACHE_DIR = str(root / _digest(function.__globals__))
-    try:
-        return cast(
-            Function, numba.njit(cache=bool(root), nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-        )
-    finally:
-        numba.config.CACHE_DIR = before
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    digest = _digest(function.__globals__)
+    if root := _cache_root():
+        with _placing:
+            before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(root / digest)
+            try:
+                compiled._cache = _Cache(function)
+            finally:
+                numba.config.CACHE_DIR = before
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
