@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -43,7 +44,7 @@ def bar(start, end, width: float) -> np.ndarray:
 def sectors(centre, degrees: Sequence[float], colours: Sequence[tuple]) -> list[tuple]:
     """Wedges that meet at a point and reach beyond the frame; each runs from its angle to the next."""
     angles = np.radians([*degrees, degrees[0] + 360])
-    fans = [np.linspace(a, b, 8) for a, b in zip(angles, angles[1:], strict=False)]
+    fans = [np.linspace(a, b, 8) for a, b in pairwise(angles)]
     rings = [np.vstack([centre, centre + 900 * np.stack([np.cos(fan), np.sin(fan)], 1)]) for fan in fans]
     return list(zip(rings, colours, strict=True))
 

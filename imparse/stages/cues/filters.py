@@ -8,6 +8,8 @@ import numpy as np
 from imparse.image import OPPONENT, resized
 
 _CHROMA_GAIN = np.array([[1], [2.2], [2.2]], np.float32)  # a change of hue marks a boundary more surely than one of brightness
+_BOUNDARY_GAIN = np.array([[1], [3], [3]], np.float32)
+_LIGHTNESS = (255 * np.linspace(0, 1, 256) ** 0.7).astype(np.float32)  # people see boundaries in shadows too
 
 
 def measure(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -15,7 +17,7 @@ def measure(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.nda
     colour = cv2.transform(rgb.astype(np.float32), OPPONENT * _CHROMA_GAIN)
     brightness = np.ascontiguousarray(colour[..., 0])
     grain = np.sqrt(_blur((brightness - _blur(brightness, 1.5)) ** 2, 3))
-    boundary = _boundary(colour, grain)
+    boundary = _boundary(rgb)
     grid = (max(rgb.shape[1] // 8, 1), max(rgb.shape[0] // 8, 1))
     embedding = np.zeros((grid[1], grid[0], 8), np.float32)
     embedding[..., :3], embedding[..., 3] = resized(colour, grid) / 110, 0.7 * np.log(resized(grain, grid) + 4)
@@ -37,12 +39,25 @@ def _step_height(values: np.ndarray, sigma: float) -> np.ndarray:
     return 2.5 * sigma * np.sqrt(power if power.ndim == 2 else cv2.transform(power, np.ones((1, 3))))
 
 
-def _boundary(colour: np.ndarray, grain: np.ndarray) -> np.ndarray:
-    """Steps of colour or grain that hold over scales, and stand out from the steps around them."""
-    fine = np.maximum(_step_height(colour, 1.2) - 3, 0)
-    broad = 0.5 * _step_height(colour, 3) + 0.5 * _step_height(colour, 6) + 30 * _step_height(np.log(grain + 4), 5)
-    contrast = np.sqrt(fine * broad) * fine / (fine + 0.15 * broad + 1e-3) / (22 + 0.9 * _blur(fine, 10))
-    return 1 - np.exp(-0.65 * contrast**1.5)
+def _boundary(rgb: np.ndarray) -> np.ndarray:
+    """Steps of colour or grain that hold over scales, and stand out from the median step around them."""
+    size = (rgb.shape[1], rgb.shape[0])
+    colour = cv2.transform(cv2.LUT(rgb, _LIGHTNESS), OPPONENT * _BOUNDARY_GAIN)
+    half, fine = _shrunk(colour, 2), _step_height(colour, 1.5)
+    # Medians remove the small marks of a texture, but keep the step between two textures sharp.
+    plain = _step_height(resized(cv2.medianBlur(half, 5), size), 2)
+    grain = _step_height(cv2.medianBlur(_shrunk(np.log(fine + 6), 4), 5), 1.3)
+    broad = 0.5 * plain + 0.5 * resized(_step_height(half, 3), size) + 40 * resized(grain, size)
+    clutter = resized(cv2.medianBlur(cv2.convertScaleAbs(fine[::4, ::4]), 7).astype(np.float32), size)
+    own_share = fine / (fine + 0.1 * broad + 2)
+    contrast = np.sqrt(fine * broad) * own_share / (25 + 1.5 * clutter)
+    return 0.95 * contrast**3 / (contrast**3 + 0.8)
+
+
+def _shrunk(values: np.ndarray, factor: int) -> np.ndarray:
+    return cv2.resize(
+        values, (max(values.shape[1] // factor, 1), max(values.shape[0] // factor, 1)), interpolation=cv2.INTER_AREA
+    )
 
 
 def _ridge(brightness: np.ndarray) -> np.ndarray:

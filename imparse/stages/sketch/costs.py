@@ -39,7 +39,7 @@ class Costs:
             cue_weight=settings.cue_weight,
             noise=settings.noise * 1.5**coarse,
             clutter_weight=settings.clutter_weight * 2**coarse,
-            length=settings.length_cost * 3.5 ** max(coarse, 0),
+            length=settings.length_cost * (3.5 if coarse > 0 else 1.5) ** coarse,
             gap=settings.gap_cost,
             nodes=price * np.array(nodes),
             bend=price * settings.bend_cost,
@@ -49,4 +49,4 @@ class Costs:
 
     def texture_floor(self, clutter: np.ndarray) -> np.ndarray:
         """The variance that the local texture model has at least, given the clutter around."""
-        return (self.noise**2 + self.clutter_weight * clutter**2).astype(np.float32)
+        return (self.noise**2 + self.clutter_weight * clutter**1.6).astype(np.float32)

@@ -1,9 +1,9 @@
-"""The filters whose responses describe a texture: three octaves of grain in four directions, and their sum."""
+"""The filters whose responses describe a texture: the finest grain, three octaves in four directions, and their sum."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import cv2
 import numpy as np
@@ -11,23 +11,26 @@ import numpy as np
 DIRECTIONS = 4
 LEVELS = np.array([0.005, 0.05, 0.2, 0.5, 0.8, 0.95, 0.995])
 """The shares of a filter's responses that lie below its stored quantiles."""
-_OCTAVES = (0.16, 0.08, 0.04)  # cycles per pixel from which each ring rises; what is coarser is left to the shading
+_OCTAVES = (0.26, 0.13, 0.065, 0.0325)  # cycles per pixel from which each ring rises; what is coarser is left to the shading
 
 
 class FilterBank:
-    """The squared gains of the oriented filters add up to that of their sum, so filtering twice and adding inverts them."""
+    """The squared gains of the filters add up to that of their sum, so filtering twice and adding inverts them."""
 
     def __init__(self, shape: tuple[int, int]) -> None:
         self.shape = shape
         self.padded = (cv2.getOptimalDFTSize(max(shape[0], 4)), 2 * cv2.getOptimalDFTSize(max(shape[1] + 1, 4) // 2))
         down, across = self._frequencies()
-        radius, twice = np.sqrt(down**2 + across**2) + 1e-6, 2 * np.arctan2(down, across)
-        above = [np.sin(np.pi / 2 * np.log2(radius / start).clip(0, 1)) for start in _OCTAVES]
-        rings = [above[0], *(np.sqrt((wider**2 - finer**2).clip(0)) for finer, wider in pairwise(above))]
-        cosine, sine = np.cos(twice), np.sin(twice)
-        sectors = [np.maximum(wave, 0) for wave in (cosine, sine, -cosine, -sine)]
-        self.gains = [ring * sector for ring in rings for sector in sectors]
-        self.whole = above[-1]
+        square = down**2 + across**2 + 1e-12
+        above = [np.sin(np.pi / 2 * (np.log2(square / start**2) / 2).clip(0, 1)) for start in _OCTAVES]
+        self._rings = [np.sqrt((wider**2 - finer**2).clip(0)) for finer, wider in pairwise(above)]
+        cosine, sine = (across**2 - down**2) / square, 2 * across * down / square  # of twice the direction
+        self._sectors = [np.maximum(wave, 0) for wave in (cosine, sine, -cosine, -sine)]
+        self._finest, self.whole = above[0], above[-1]
+
+    @property
+    def gains(self) -> Iterator[np.ndarray]:
+        return chain([self._finest], (ring * sector for ring in self._rings for sector in self._sectors))
 
     def _frequencies(self) -> tuple[np.ndarray, np.ndarray]:
         """Down and across, for each number of a spectrum as OpenCV packs it."""
@@ -49,4 +52,4 @@ class FilterBank:
     def responses(self, plane: np.ndarray) -> Iterator[np.ndarray]:
         """Octave by octave from the finest, and last the whole grain."""
         spectrum = self.spectrum(plane)
-        return (self.plane(spectrum * gain) for gain in (*self.gains, self.whole))
+        return (self.plane(spectrum * gain) for gain in chain(self.gains, [self.whole]))

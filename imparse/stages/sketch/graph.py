@@ -30,6 +30,7 @@ class Graph(NamedTuple):
     kind: np.ndarray
     gain: np.ndarray
     support: np.ndarray
+    width: np.ndarray
     bend: np.ndarray
     """The bits for the turn here, unless this is a node."""
     corner: np.ndarray
@@ -47,7 +48,7 @@ def graph_of(accepted: Candidates, costs: Costs) -> Graph:
     index, links = np.arange(used), np.zeros((used + spare, 4), np.int64)
     links[:used, 0], links[:used, 1] = np.where(chains.place > 0, index - 1, index + 1), index + 1
     degree = 2 - (chains.place == 0) - (chains.remaining == 0)
-    values = (chains.points, degree, accepted.kind, accepted.gain, accepted.support, costs.bend * _sudden_turns(chains) ** 2)
+    values = (chains.points, degree, *accepted[1:], costs.bend * _sudden_turns(chains) ** 2)
     points, *rest = (np.concatenate([value, np.zeros((spare, *value.shape[1:]), value.dtype)]) for value in values)
     return Graph(points, links, *rest, *np.zeros((3, len(links)), bool))
 

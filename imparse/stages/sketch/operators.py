@@ -14,6 +14,7 @@ from imparse.kernel import kernel
 from .chains import norms
 from .costs import Costs
 from .graph import Graph, energy, heading, link, longest_gap, paths, unlink, wrapped
+from .proposals import read
 
 _CLOSE = 5.0  # nodes nearer than this along a stroke may be one node
 _TRACED = 0.3  # of the cost of length is paid by a bridge along which the stroke still shows
@@ -31,7 +32,7 @@ class Editor:
         """The energy before the first sweep and after each."""
         energies = [energy(self.graph, self.costs)]
         joining = (self.split, self.leave, self.connect, self.delete, self.extend)
-        for sweep in (*joining, self.merge, self.delete, self.merge, self.cross, self.delete):
+        for sweep in (*joining, self.merge, self.delete, self.merge, self.cross, self.delete, self.grow):
             sweep()
             energies.append(energy(self.graph, self.costs))
         return energies
@@ -54,6 +55,16 @@ class Editor:
                 graph.points[new], graph.gain[new] = graph.points[end] + gap * way, -gap * self.costs.length
                 graph.kind[new], graph.support[new], graph.leaves[new] = graph.kind[end], graph.support[end], True
                 link(graph.links, graph.degree, end, new)
+
+    def grow(self) -> None:
+        """Move a ridge's free end out to where the line fades, which the filters stop short of. The energy stays as it is."""
+        graph = self.graph
+        ends = np.flatnonzero((graph.degree == 1) & (graph.width > 0))
+        angles = [heading(graph.points, graph.links, graph.degree, end, graph.links[end, 0]) for end in ends]
+        ways, steps = np.stack([np.cos(angles), np.sin(angles)], 1), np.arange(0, 8, 0.5)
+        shown = read(self.traces[1], graph.points[ends, None] + steps[:, None] * ways[:, None])
+        reach = steps[(shown > 0.55 * shown[:, :1]).argmin(1)] - graph.width[ends] / 2
+        graph.points[ends] += reach.clip(0)[:, None] * ways
 
     def connect(self) -> None:
         """Bridge the gap between two free ends, smoothly or with a corner."""
@@ -192,7 +203,7 @@ def _join_cost(gap: float, turn: float, onward: float, unlike: bool, corner: flo
     smooth = join_cost(4.0, turn, onward, bend) - 4.0 + 1.5 * bend * (turn - onward) ** 2 / (1 + (gap / 5) ** 2)
     if abs(turn - onward) > _SAME_WAY:
         skew = max(turn * onward, 0.0) + max(abs(turn) - 1.3, 0.0) ** 2 + max(abs(onward) - 1.3, 0.0) ** 2
-        cornered = corner + 4 * bend * skew + 0.2 * gap * abs(turn - onward)
+        cornered = corner + 4 * bend * skew + 0.06 * bend * gap * abs(turn - onward)
         return -cornered if unlike or cornered < smooth else smooth
     return -corner - smooth if unlike else smooth
 
@@ -268,4 +279,5 @@ def _delete(
                 unlink(links, degree, vertices[i], vertices[i + 1])
             for side in range(1 if loop else 2):
                 node = vertices[last] if side else vertices[first]
-                corner[node], graph.bend[node] = turns[side] > prior[2], turns[side]
+                graph.bend[node] = turns[side] * (degree[node] == 2)
+                corner[node] = graph.bend[node] > prior[2]

@@ -22,6 +22,7 @@ KINDS: tuple[StrokeKind, ...] = ("edge", "ridge", "multi-ridge")
 EDGE, RIDGE, MULTI_RIDGE = range(3)
 _READING_BLUR = 1 / 6  # the variance that bilinear reading adds
 _TOLERATED = 60.0  # squared grey levels
+_BLUR_COST = 0.15  # shading can soften an edge that is drawn too sharp, but cannot sharpen one
 _erf = np.vectorize(math.erf)
 
 
@@ -55,7 +56,7 @@ class Dictionary:
         passed = 0.5 + 0.5 * _erf((taps[:, None] - at[:, None]) / np.sqrt(2 * (blur[..., None] ** 2 + _READING_BLUR)))
         ones = np.ones((len(shapes), len(taps), 1))
         bands = -np.diff(np.concatenate([ones, passed, 0 * ones], 2))
-        windows = ((at[:, -1:] + 3.3 - abs(taps)) / 1.5).clip(0, 1) if at.any() else ((5.5 - abs(taps)) / 3).clip(0, 1) + 0 * blur
+        windows = ((at[:, -1:] + 3.3 - abs(taps)) / 1.5 if at.any() else (4.0 + 0.7 * blur - abs(taps)) / 2).clip(0, 1)
         root = np.sqrt(windows)[..., None]
         axes = np.linalg.qr(root * np.concatenate([ones, passed], 2))[0] * root
         solvers = np.linalg.pinv(root * bands) * root.transpose(0, 2, 1)
@@ -150,7 +151,8 @@ def fit(rgb: np.ndarray, chains: Chains, kind: int, length: float) -> list[tuple
     colours = np.tensordot(strips.means, words.solvers, (2, 2)) + 128
     # A narrow line of an impossible colour looks just like a wider one of a possible colour.
     excess = (abs(colours - 127.5).max(0).max(2) - 135).clip(0)
-    best = np.add.reduceat(np.log1p(explained / (left + 1 + 0.05 * excess**2)), strips.starts[:-1]).argmax(1)
+    fits = np.log1p(explained / (left + 1 + 0.05 * excess**2)) - _BLUR_COST * np.array([shape.blur for shape in words.shapes])
+    best = np.add.reduceat(fits, strips.starts[:-1]).argmax(1)
     chosen = colours[:, np.arange(colours.shape[1]), np.repeat(best, np.diff(strips.starts))]
     chosen, starts = np.rint(chosen.transpose(1, 2, 0)).clip(0, 255).astype(np.int64, order="C"), strips.starts.tolist()
     return [(words.shapes[shape], chosen[starts[i] : starts[i + 1]]) for i, shape in enumerate(best.tolist())]

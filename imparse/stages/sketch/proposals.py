@@ -32,7 +32,7 @@ class Proposals:
     blobs: np.ndarray
     """(n, 2) centres."""
     clutter: np.ndarray
-    """A map of the step height that even the quieter pixels around reach."""
+    """A map of the median step height around."""
     ground: np.ndarray
     """A map of the median grey around."""
     traces: np.ndarray
@@ -49,22 +49,23 @@ def propose(image: Image, boundary: np.ndarray, faintest: float) -> Proposals:
     """`faintest` is the least contrast, in grey levels, that the filters report."""
     smooth = _blurred(image.opponent, 0.9)
     steps = 2.8 * np.sqrt(cv2.transform(_derivative(smooth, 1, 0) ** 2 + _derivative(smooth, 0, 1) ** 2, _SUM))
-    clutter = _typical(cv2.erode(steps, np.ones((3, 3), np.uint8)))
-    ground = _typical(image.grey)
+    clutter = typical(steps)
+    ground = typical(image.grey)
     apart = abs(cv2.GaussianBlur(image.grey, (3, 3), 0) - ground)
     allowed = cv2.dilate(image.opaque.view(np.uint8), None).view(bool)
-    floor = faintest + 1.5 * clutter
+    floor = faintest + 0.8 * clutter
     thin, wide, spots = _lines_and_spots(smooth)
     contours = _crest_chains(boundary, allowed, _FAINTEST_CUE, 3).smoothed(1, 1).evened()
     # Where the curvature's sign disagrees with the side of the ground that a pixel is on, it is a gap between two things.
     stands_out = cv2.Laplacian(cv2.extractChannel(smooth, 0), -1) * (image.grey - ground) < 0
-    thin_lines = _axes(thin, image.opaque & stands_out & (thin > 1.4 * floor) & (apart > 0.2 * thin))
-    wide_lines = _axes(wide, image.opaque & (wide > 1.4 * floor))
+    thin_lines = _axes(thin, image.opaque & stands_out & (thin > 1.4 * floor) & (apart > 0.2 * thin), 4)
+    gaps = _axes(thin, image.opaque & ~stands_out & (thin > 3 * floor), 14)
+    wide_lines = _axes(wide, image.opaque & (wide > 1.4 * floor), 6)
     return Proposals(
         _snapped(contours, steps, floor),
         contours.blurred(read(cv2.dilate(boundary, np.ones((2, 2), np.uint8)), contours.points + 0.5), 1),
         _crest_chains(steps, allowed & (steps > 1.4 * floor), faintest, 6).smoothed(1).evened(),
-        Chains.joined([thin_lines.smoothed(1), wide_lines.smoothed(1, 1)]).evened(),
+        Chains.joined([thin_lines.smoothed(1), gaps.smoothed(1, 1), wide_lines.smoothed(1, 1)]).evened(),
         _peaks(spots, image.opaque & (spots > 1.5 * floor)),
         clutter,
         ground,
@@ -80,7 +81,7 @@ def _derivative(values: np.ndarray, across: int, down: int) -> np.ndarray:
     return cv2.Sobel(values, -1, across, down, scale=1 / 8 if across + down == 1 else 1 / 4, borderType=cv2.BORDER_REPLICATE)
 
 
-def _typical(values: np.ndarray) -> np.ndarray:
+def typical(values: np.ndarray) -> np.ndarray:
     """The median within about 14 pixels, of values from 0 to 255."""
     median = cv2.medianBlur(cv2.convertScaleAbs(values[::4, ::4]), 7).astype(np.float32)
     return resized(median, (values.shape[1], values.shape[0]))
@@ -112,10 +113,10 @@ def _crest_chains(strength: np.ndarray, allowed: np.ndarray, faintest: float, sh
     return _strongest_chains(mask & allowed, offsets, strength, shortest)
 
 
-def _axes(lines: np.ndarray, allowed: np.ndarray) -> Chains:
+def _axes(lines: np.ndarray, allowed: np.ndarray, shortest: int) -> Chains:
     """Thinning the whole top of each line, not just its crest, keeps lines joined where they cross."""
     top = allowed & (lines > 0.55 * cv2.dilate(lines, None))
-    return _strongest_chains(top, crests(lines * cv2.dilate(top.view(np.uint8), None), 0)[1], lines, 4)
+    return _strongest_chains(top, crests(lines * cv2.dilate(top.view(np.uint8), None), 0)[1], lines, shortest)
 
 
 def _strongest_chains(mask: np.ndarray, offsets: np.ndarray, strength: np.ndarray, shortest: int) -> Chains:

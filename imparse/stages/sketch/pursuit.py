@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-
 from typing import NamedTuple
 
 import cv2
@@ -14,7 +13,7 @@ from .blobs import Blob
 from .chains import Chains, starts_of
 from .costs import Costs
 from .profiles import EDGE, MULTI_RIDGE, RIDGE, Strips, dictionary
-from .proposals import Proposals, read
+from .proposals import Proposals, read, typical
 
 _PIECE = 5.0  # pixels of stroke in one primitive
 _LENGTH_COSTS = np.array([1.0, 1.0, 3.0])  # by kind, relative to an edge
@@ -22,6 +21,9 @@ _MARGIN = 1.8  # a stroke takes the pixels this far beyond its outer steps
 _OFF_CREST = 0.45  # of the boundary cue counts for a stroke that does not follow its crest
 _SCRAP = 10  # points; an edge this short that runs into a ridge is what is left of its flank
 _LUMA = np.array([0.299, 0.587, 0.114])
+_CROWDING = 1.0  # times the median cue around is what a texture would raise by chance
+_CHANCE_LENGTH = 16
+_WIGGLE = 0.5  # of the cost of a sudden turn is paid at each point of a winding stroke, as it needs more points
 _RIM = 4.0
 _FREE, _BLOB = -1, -2
 
@@ -35,7 +37,7 @@ class Candidates(NamedTuple):
     """The bits that the point saves, less those that it costs."""
     support: np.ndarray
     """The boundary cue that the point accounts for."""
-    reach: np.ndarray
+    width: np.ndarray
 
 
 def pursue(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, blobs: list[Blob], costs: Costs) -> Candidates:
@@ -46,7 +48,7 @@ def pursue(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, blobs: l
         cv2.circle(owners, (round(blob.x), round(blob.y)), round(blob.shape.width / 2 + _MARGIN), _BLOB, -1)
     price = 0.7 * costs.nodes[1]
     order = np.argsort(-(chains.sums(merit) - price) / (chains.counts + 2), kind="stable")
-    runs = _take(owners, chains.points, chains.starts, order, candidates.gain, candidates.support, candidates.reach, price)
+    runs = _take(owners, chains.points, chains.starts, order, candidates.gain, candidates.support, candidates.width, price)
     counts = runs[:, 1] - runs[:, 0]
     starts = starts_of(counts)
     kept = np.arange(starts[-1]) + np.repeat(runs[:, 0] - starts[:-1], counts)
@@ -59,8 +61,10 @@ def _candidates(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, cos
     fits = [_fitted(rgb, edges, [EDGE], proposals, costs), _fitted(rgb, ridges, [RIDGE, MULTI_RIDGE], proposals, costs)]
     kind, gain, width = (np.concatenate(values) for values in zip(*fits, strict=True))
     chains, count = Chains.joined([edges, ridges]), len(proposals.cue)
+    gain[count:] -= _WIGGLE * costs.bend * chains.turns(3)[count:].clip(-0.8, 0.8) ** 2
     gain[_along_frame(chains.points, np.concatenate([edges.normals, ridges.normals]), boundary.shape)] = -1e6
-    fitting = (gain / costs.length).clip(0, 1)
+    fitting = (gain / (costs.length + 1e-9)).clip(0, 1)
+    gain -= costs.cue_weight * _CROWDING * read(typical(255 * boundary), chains.points) / 255
     support = _OFF_CREST * fitting * read(boundary, chains.points)
     support[:count] = proposals.cue
     peaks = cv2.dilate(boundary, np.ones((3, 3), np.uint8))
@@ -75,7 +79,8 @@ def _candidates(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, cos
 
 def _along_frame(points: np.ndarray, normals: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Scanners and cameras leave a dark or bright rim, which is no part of the scene."""
-    near = (np.minimum(points, np.array(shape[::-1]) - 1 - points) < _RIM) & (abs(normals) > 0.94)
+    room = np.minimum(points, np.array(shape[::-1]) - 1 - points)
+    near = (room < _RIM) & ((abs(normals) > 0.94) | (room[:, ::-1] < 2 * _RIM))
     return near[:, 0] | near[:, 1]
 
 
@@ -85,7 +90,9 @@ def _fitted(rgb: np.ndarray, chains: Chains, kinds: list[int], proposals: Propos
         return np.zeros(0, np.int64), np.zeros(0), np.zeros(0)
     strips = Strips.along(rgb, chains, kinds[0], _PIECE)
     middles = chains.points[(strips.bounds[1:] + strips.bounds[:-1]) // 2]
-    floor, ground = costs.texture_floor(read(proposals.clutter, middles)), read(proposals.ground, middles)
+    # A texture makes short lines by chance, but no long ones.
+    chance = np.repeat((_CHANCE_LENGTH / chains.counts).clip(0.35, 1.2), np.diff(strips.starts))
+    floor, ground = costs.texture_floor(chance * read(proposals.clutter, middles)), read(proposals.ground, middles)
     gains, widths = [], []
     for kind in kinds:
         words = dictionary(kind)
@@ -122,33 +129,44 @@ def _take(
     order: np.ndarray,
     gain: np.ndarray,
     support: np.ndarray,
-    reach: np.ndarray,
+    width: np.ndarray,
     price: float,
 ) -> np.ndarray:
     """The first and last + 1 point of each accepted run. A point that finds its pixel taken hands its support to the owner."""
-    rows, columns = owners.shape
     runs, count = np.empty((len(points) // 3 + 1, 2), np.int64), 0
     for chain in order:
-        first, last, total, best, before, opened = starts[chain], 0, 0.0, 0.0, count, 0.0
+        first, last, total, best, before, after_ridge = starts[chain], 0, 0.0, 0.0, count, False
         for i in range(starts[chain], starts[chain + 1] + 1):
             owner = _BLOB
             if i < starts[chain + 1]:
-                owner = owners[min(max(int(points[i, 1] + 0.5), 0), rows - 1), min(max(int(points[i, 0] + 0.5), 0), columns - 1)]
+                owner = _owner(owners, points, i, i + 1 if i == starts[chain] else i - 1, width[i])
                 total += gain[i]
             if owner >= 0:
                 support[owner] = max(support[owner], support[i])
             if owner == _FREE and total > best:
                 best, last = total, i + 1
             if owner != _FREE or total < max(best - 4 * price, 0.0):
-                beside_ridge = max(opened, reach[owner] if owner >= 0 else 0.0) > reach[first if first < i else 0] == _MARGIN
-                if best > price and last - first > (_SCRAP if beside_ridge else 2):
+                at_ridge = owner >= 0 and width[owner] > 0
+                if best > price and last - first > (_SCRAP if (at_ridge or after_ridge) and width[first] == 0 else 2):
                     runs[count, 0], runs[count, 1] = first, last
                     count += 1
-                first, total, best, opened = i + 1, 0.0, 0.0, reach[owner] if owner >= 0 else 0.0
+                first, total, best, after_ridge = i + 1, 0.0, 0.0, at_ridge
         for run in range(before, count):
             for i in range(runs[run, 0], runs[run, 1]):
-                _claim(owners, points, i, reach[i])
+                _claim(owners, points, i, width[i] / 2 + _MARGIN)
     return runs[:count]
+
+
+@kernel
+def _owner(owners: np.ndarray, points: np.ndarray, i: int, neighbour: int, width: float) -> int:
+    """Whoever has taken the pixel under point i, or one under the outer steps of its profile."""
+    u, v = (points[neighbour, 1] - points[i, 1]) * width / 2, (points[i, 0] - points[neighbour, 0]) * width / 2
+    for side in (0, -1, 1):
+        row = min(max(int(points[i, 1] + side * v + 0.5), 0), owners.shape[0] - 1)
+        owner = owners[row, min(max(int(points[i, 0] + side * u + 0.5), 0), owners.shape[1] - 1)]
+        if owner != _FREE:
+            return owner
+    return _FREE
 
 
 @kernel

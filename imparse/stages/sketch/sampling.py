@@ -14,7 +14,8 @@ from imparse.kernel import kernel
 
 from .filter_bank import LEVELS, FilterBank
 
-_ROUNDS = 3
+_ROUNDS = 4
+_MOMENTUM = 0.8
 _BINS = 128
 
 
@@ -31,8 +32,10 @@ def sample_grain(textures: Sequence[Texture], free: np.ndarray, rng: np.random.G
     targets = np.array([np.zeros_like(textures[0].quantiles), *(t.quantiles for t in textures)], float).transpose(1, 0, 2)
     bank = FilterBank((free.shape[0], free.shape[1]))
     plane = rng.standard_normal(free.shape, np.float32) * (np.ptp(targets[-1], axis=1) / 6).astype(np.float32)[labels]
-    for _ in range(_ROUNDS):
-        spectrum, rebuilt = bank.spectrum(plane), np.zeros(bank.padded, np.float32)
+    before = plane
+    for turn in range(_ROUNDS):
+        ahead, before = plane + _MOMENTUM * (turn > 1) * (plane - before), plane
+        spectrum, rebuilt = bank.spectrum(ahead), np.zeros(bank.padded, np.float32)
         for gain, target in zip(bank.gains, targets, strict=False):
             rebuilt += gain * bank.spectrum(matched(bank.plane(spectrum * gain), labels, target))
         plane = matched(bank.plane(rebuilt), labels, targets[-1])

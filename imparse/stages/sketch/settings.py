@@ -19,7 +19,7 @@ class SketchSettings(Options, frozen=True):
     """The bits that a pixel of stroke earns where the boundary cue is 1."""
     noise: Positive = 5.0
     """The least standard deviation of the texture model, in grey levels. Fainter structure is not worth a stroke."""
-    clutter_weight: Weight = 0.7
+    clutter_weight: Weight = 1.0
     """How much the contrast around a stroke adds to the texture model. More leaves more of grass and fur to texture."""
     length_cost: Weight = 1.6
     """For each pixel of an edge; a ridge and a multi-ridge cost more, as they have more bands."""

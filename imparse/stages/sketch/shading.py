@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
@@ -19,7 +20,8 @@ from .costs import Costs
 
 _FINEST, _COARSEST = 1, 6  # levels; the lattice of level k has a spacing of 2 ** k pixels
 _GRAIN_PRICE = 30.0  # the squared error that is worth one bit, for each grey level of grain
-_MOST = 0.03  # bases for each pixel
+_CHANCE = 0.5  # and for each squared grey level, where bases are small enough to match the grain by chance
+_MOST = 0.025  # bases for each pixel
 
 
 def _softened(values: np.ndarray, level: int) -> np.ndarray:
@@ -39,11 +41,17 @@ def _lattice(shape: Sequence[int], level: int) -> tuple[int, int]:
     return -(-shape[0] // 2**level), -(-shape[1] // 2**level)
 
 
-def _overlaps(base: np.ndarray, level: int) -> np.ndarray:
+@cache
+def _overlaps(level: int, softened: bool) -> np.ndarray:
     """The products of an enlarged base with itself and its neighbours along one axis, per unit of the lattice."""
+    base = _softening(level if softened else _FINEST)
     for _ in range(level):
         base = np.convolve(np.kron(base, [1, 0])[:-1], np.array([1, 4, 6, 4, 1]) / 8)
     return np.pad(np.correlate(base, base, "full"), 2**level)[len(base) - 1 + 2**level * np.arange(-2, 5)] / 2**level
+
+
+def _median(values: np.ndarray) -> np.ndarray:
+    return cv2.medianBlur(cv2.convertScaleAbs(values, alpha=4), 11) / np.float32(4)
 
 
 def shade(shape: tuple[int, int], shading: Sequence[Bases]) -> np.ndarray:
@@ -68,14 +76,16 @@ def pursue_shading(residual: np.ndarray, costs: Costs) -> list[Bases]:
     for _ in range(_COARSEST):
         levels.append(cv2.pyrDown(levels[-1]))
     fine = residual[..., 0] - _enlarged(cv2.extractChannel(levels[1], 0), residual.shape)
-    grain = [cv2.blur(cv2.pyrDown(abs(fine)), (7, 7))]
+    grain = [_median(cv2.pyrDown(abs(fine)))]
     for _ in range(_COARSEST - 1):
         grain.append(cv2.pyrDown(grain[-1]))
     shading, field, room = [], np.zeros_like(levels[-1]), int(_MOST * residual.size / 3) + 20
     for level in range(_COARSEST, _FINEST - 1, -1):
-        overlaps, spline, area = _overlaps(_softening(level), level), _overlaps(np.array([0.0, 1.0, 0.0]), level), 4**level
+        overlaps, spline, area = _overlaps(level, True), _overlaps(level, False), 4**level
         matches = _softened(levels[level] - cv2.sepFilter2D(field, -1, spline, spline), level)
-        price = costs.base * _GRAIN_PRICE * (1 + grain[level - 1].clip(0, 14)) / area
+        price = (
+            costs.base * (_GRAIN_PRICE * (1 + grain[level - 1].clip(0, 6)) + (level < 3) * _CHANCE * grain[level - 1] ** 2) / area
+        )
         step = round(math.sqrt(costs.base * _GRAIN_PRICE / area) / overlaps[3] * (1.2 if level < 3 else 0.8), 2) + 0.25
         amplitudes = _match(matches, price.astype(np.float32), overlaps, step, room)
         if len(places := np.flatnonzero(amplitudes.any(2))):

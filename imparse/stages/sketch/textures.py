@@ -67,8 +67,8 @@ def _features(powers: np.ndarray, cover: np.ndarray) -> np.ndarray:
     def local(values: np.ndarray, sigma: float) -> np.ndarray:
         return cv2.GaussianBlur(values, (0, 0), sigma) / (cv2.GaussianBlur(cover, (0, 0), sigma) + 1e-4)
 
-    contrast = np.log(local(np.sqrt(powers[: 2 * DIRECTIONS].sum(0) * cover), 0.9) + 1.2)
-    shares = powers[:-1] * cover / (powers[:-1].sum(0) + 2 * cover + 1e-4)
+    contrast = np.log(local(np.sqrt(powers[: 1 + 2 * DIRECTIONS].sum(0) * cover), 0.9) + 1.2)
+    shares = powers[1:-1] * cover / (powers[:-1].sum(0) + 2 * cover + 1e-4)
     directed = shares.reshape(-1, DIRECTIONS, *cover.shape).sum(0)
     shape = [0.6 * shares[DIRECTIONS:].sum(0), 0.7 * (directed[0] - directed[2]), 0.7 * (directed[1] - directed[3])]
     return np.dstack([contrast, *(local(values, 2) for values in shape)])
