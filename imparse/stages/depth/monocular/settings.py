@@ -1,22 +1,33 @@
 """Settings of relative depth from one photo."""
 
-from imparse.options import Options, Positive, Share, Weight
+from imparse.options import Options, Positive, Weight
 
 
 class MonocularSettings(Options, frozen=True):
-    """Nearness is measured in rows of ground: the ground gains 1 over the picture's height."""
+    """All were fitted by `training.monocular`. Slopes are in nearness for the picture's whole height or width."""
 
-    upright_slope: Weight = 0.3
-    """How fast an upright surface comes nearer down the picture, as a share of the ground's rate."""
-    step: Weight = 0.15
+    order_step: Weight = 0.08
     """How much nearer a surface is than one that it surely hides."""
-    order_weight: Weight = 0.05
-    """How firmly a border keeps that step, against a weight of 1 within a surface."""
-    contact_weight: Weight = 0.3
-    """How firmly a surface's foot keeps to the ground that it stands on."""
+    figure_step: Weight = 0.08
+    """How much nearer the figure's side of a sure boundary is."""
+    ground: Weight = 1.0
+    """How fast low surfaces come nearer down the picture, as the ground does."""
+    lean: Weight = 0.2
+    """The same for every surface."""
+    uprightness: Weight = 0.3
+    """How much of that slope vertical lines take back."""
     relief: Weight = 0.3
-    """How much a brighter patch of a surface tilts up, towards the light."""
-    anchor: Positive = 0.003
-    """How firmly every place is held to the rule that lower is nearer."""
-    horizon: Share = 0.3
-    """Where the horizon is taken to lie, from the top of the picture."""
+    """How much a brighter patch of a surface faces up, towards the light."""
+    perspective: Weight = 0.4
+    """How fast a wall recedes along lines that run towards the horizon."""
+    enclosure: Weight = 1.0
+    """How much the sides of a built scene come forward."""
+    ceiling: Weight = 1.0
+    border_weight: Positive = 0.3
+    """The stiffness between two surfaces, against 1 within a surface."""
+    contact_weight: Positive = 0.5
+    """The stiffness between a surface's foot and what it stands on."""
+    edge_slack: Weight = 2.0
+    """How much a boundary loosens the field."""
+    anchor: Positive = 0.001
+    """How firmly each place is held to the rule that lower is nearer."""

@@ -17,7 +17,8 @@ from .plate import Pull
 _AREA = 400 * 400
 _SPACING, _REACH = 5.0, 64
 _WIDTHS = 3 * 1.13 ** np.arange(18)
-_SHORTEST = 5  # cross-sections
+_SHORTEST, _LONGEST = 5, 250  # cross-sections
+_SLENDER = 4  # length over width
 _GENTLEST = 0.25  # height over width
 _MOST = 150
 
@@ -101,16 +102,31 @@ def _lay(bells: Bells, pull: Pull) -> None:
     pull.target[y, x], pull.weight[y, x] = (base + height / width * _bell_slope(distance))[won], claim[won]
 
 
+def _lengthened(crest: np.ndarray, reach: float) -> np.ndarray:
+    ways = tangents(np.ascontiguousarray(crest), 4)
+    return np.vstack([crest[0] - reach * ways[0], crest, crest[-1] + reach * ways[-1]])
+
+
 def fit_folds(slopes: np.ndarray, mask: np.ndarray, strokes: list[np.ndarray], least_fit: float) -> tuple[list[Bells], Pull]:
-    """Folds, from the longest strokes first, and their pull on the surface. Both flanks of a fold may be strokes; it is kept once."""
-    unit, rows, columns = (mask.size / _AREA) ** 0.5, *mask.shape
-    pull, folds = Pull(np.zeros_like(slopes), np.zeros_like(slopes[0]), np.zeros_like(slopes[0])), []
+    """Folds, and their pull on the surface. The longest strokes go first, and a fold keeps later ones off its crest.
+
+    A stroke marks only where a fold is plainest, so each fold grows at both ends while the primitives fit.
+    """
+    unit, cover = (mask.size / _AREA) ** 0.5, mask.astype(np.float32)
+    pull, folds = Pull(np.zeros_like(slopes), np.zeros_like(cover), np.zeros_like(cover)), []
+
+    def longest_run(line: np.ndarray) -> Bells | None:
+        bells, share = _fit_stroke(slopes, cover, line, unit)
+        taken = cv2.remap(pull.weight, bells.crest[None].astype(np.float32), None, cv2.INTER_NEAREST, borderValue=1)[0]
+        good = (share > least_fit) & (bells.heights > _GENTLEST * bells.widths) & (taken < 0.98)
+        return max(_runs(bells, good), key=lambda run: len(run.crest), default=None)
+
     lengths = np.array([arc_lengths(stroke)[-1] for stroke in strokes])
     for index in np.argsort(-lengths, kind="stable")[: min(_MOST, (lengths > _SHORTEST * _SPACING * unit).sum())]:
-        bells, share = _fit_stroke(slopes, mask.astype(np.float32), strokes[index], unit)
-        x, y = np.rint(bells.crest).astype(int).clip(0, [columns - 1, rows - 1]).T
-        good = (share > least_fit) & (bells.heights > _GENTLEST * bells.widths) & (pull.weight[y, x] < 0.9)
-        for fold in _runs(bells, good & (abs(bells.crest - np.column_stack([x, y])) < 1).all(1)):
+        fold, longer = None, longest_run(strokes[index])
+        while longer and (not fold or len(fold.crest) < len(longer.crest) < _LONGEST):
+            fold, longer = longer, longest_run(_lengthened(longer.crest, 4 * _SPACING * unit))
+        if fold and np.ptp(fold.crest, axis=0).max() > _SLENDER * fold.widths.mean():
             _lay(fold, pull)
             folds.append(fold)
     return folds, pull

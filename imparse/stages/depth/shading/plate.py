@@ -9,8 +9,8 @@ import numpy as np
 
 from .light import MISFIT, normals_of
 
-_STEPS = 20  # of conjugate gradients, each time the terms are linearised
-_SLACK = 1e-3  # the weight that holds the surface level where nothing else does
+_STEPS = 40  # of conjugate gradients, each time the terms are linearised
+_SLACK = 5e-5  # the weight that holds the surface level where nothing else does
 
 
 class Pull(NamedTuple):

@@ -8,9 +8,12 @@ import numpy as np
 from imparse.image import resized
 from imparse.networks import WEIGHTS, session
 
+from .light import fit_lighting
+
 SIDE = 96
 """The network sees whole objects in pictures of about this size."""
 _STRIDE = 16
+_ZOOMS = 0.85, 1.15, 1.6
 
 
 def planes(brightness: np.ndarray, cover: np.ndarray, light: np.ndarray | None) -> np.ndarray:
@@ -23,14 +26,30 @@ def planes(brightness: np.ndarray, cover: np.ndarray, light: np.ndarray | None) 
     return result
 
 
-def propose_normals(brightness: np.ndarray, mask: np.ndarray, light: np.ndarray | None) -> np.ndarray:
-    """Unit normals at the size of `brightness`, which is linear."""
+def _guess(brightness: np.ndarray, mask: np.ndarray, light: np.ndarray | None, side: float, mirrored: bool) -> np.ndarray:
+    """(3, rows, columns) normals from one view of the picture, about `side` pixels across."""
     rows, columns = mask.shape
-    zoom = min(1.1 * SIDE / (rows * columns) ** 0.5, 4 * SIDE / max(rows, columns))
-    width, height = (max(round(side * zoom / _STRIDE), 1) * _STRIDE for side in (columns, rows))
+    zoom = min(side / (rows * columns) ** 0.5, 4 * side / max(rows, columns))
+    width, height = (max(round(length * zoom / _STRIDE), 1) * _STRIDE for length in (columns, rows))
     cover = resized(mask.astype(np.float32), (width, height))
     small = resized(brightness * mask, (width, height)) / np.maximum(cover, 1e-6)
-    guess = session(WEIGHTS / "shading.onnx").run(None, {"planes": planes(small, cover, light)[None]})[0][0]
-    guess /= np.linalg.norm(guess, axis=0) + 1e-6
-    weighted = cv2.resize(cv2.merge(list(guess * (cover + 1e-3))), (columns, rows))
-    return weighted / (np.linalg.norm(weighted, axis=2, keepdims=True) + 1e-12)
+    step = -1 if mirrored else 1
+    seen = planes(small[:, ::step], cover[:, ::step], None if light is None else light * [step, 1, 1])
+    guess = session(WEIGHTS / "shading.onnx").run(None, {"planes": seen[None]})[0][0, :, :, ::step]
+    guess[0] *= step
+    return _unit(np.stack([cv2.resize(plane, (columns, rows)) for plane in _unit(guess) * (cover + 1e-3)]))
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=0) + 1e-12)
+
+
+def propose_normals(brightness: np.ndarray, mask: np.ndarray, light: np.ndarray | None) -> np.ndarray:
+    """(3, rows, columns) unit normals from linear brightness: the mean over several sizes, each also mirrored.
+
+    Bumps lit from one side look like hollows lit from the other. So that all views agree, the light is settled first.
+    """
+    if light is None:
+        light = fit_lighting(brightness[mask], _guess(brightness, mask, None, SIDE, False)[:, mask], None).direction
+    views = [_guess(brightness, mask, light, zoom * SIDE, mirrored) for zoom in _ZOOMS for mirrored in (False, True)]
+    return _unit(np.sum(views, 0))

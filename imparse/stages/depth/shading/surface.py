@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from msgspec.structs import replace
 
 from imparse.document.shading import Fold
-from imparse.document.sketch import Sketch
+from imparse.document.sketch import Sketch, Stroke
 from imparse.document.units import Frame
 from imparse.errors import InputError
 from imparse.image import Image, resized
@@ -20,6 +21,7 @@ from .proposal import propose_normals
 from .settings import ShadingSettings
 
 _ROUNDS = 3
+_SHARP = 2.0  # pixels of blur
 _TEAR = 0.3  # a proposed normal this far from the surface's probably lies at a hidden edge
 
 
@@ -47,7 +49,7 @@ def from_shading(image: Image, sketch: Sketch, settings: ShadingSettings, light:
     opaque = image.opaque[window]
     cover = resized(opaque.astype(np.float32), frame.working)
     colour = resized(linear(image.rgb[window]) * opaque[..., None], frame.working) / np.maximum(cover, 1e-6)[..., None]
-    strokes = [(stroke.points - [x, y] + 0.5) / frame.scale - 0.5 for stroke in sketch.strokes if len(stroke.points) > 1]
+    strokes = [replace(stroke, points=(stroke.points - [x, y] + 0.5) / frame.scale - 0.5) for stroke in sketch.strokes]
     solved, slopes, lighting, folds = _solve(colour.mean(2), cover > 0, strokes, direction, settings)
 
     solved = resized(solved, frame.full)[opaque] * np.float32(frame.scale.mean())
@@ -71,11 +73,17 @@ def _direction(light: tuple | None) -> np.ndarray | None:
     return scaled / np.linalg.norm(scaled)
 
 
+def _sharp_edges(strokes: list[Stroke], shape: tuple[int, ...]) -> np.ndarray:
+    """1 along the strokes that are sharp enough to be where one part hides another."""
+    lines = [np.rint(stroke.points).astype(np.int32) for stroke in strokes if stroke.blur < _SHARP]
+    return cv2.polylines(np.zeros(shape, np.float32), lines, False, 1, 2)
+
+
 def _solve(
-    brightness: np.ndarray, mask: np.ndarray, strokes: list[np.ndarray], light: np.ndarray | None, settings: ShadingSettings
+    brightness: np.ndarray, mask: np.ndarray, strokes: list[Stroke], light: np.ndarray | None, settings: ShadingSettings
 ) -> tuple[np.ndarray, np.ndarray, Lighting, list[Fold]]:
     """Heights, slopes, light and folds, by Gauss-Newton steps from the proposal. The light is fitted again before each."""
-    proposal = np.ascontiguousarray(propose_normals(brightness, mask, light).transpose(2, 0, 1))
+    proposal = propose_normals(brightness, mask, light)
     inside = mask.astype(np.float32)
     trusted = settings.shading_weight * cv2.erode(inside, None, iterations=2)  # the rim is mixed with the backdrop
 
@@ -87,11 +95,14 @@ def _solve(
         return [shading, *slope_pulls(slopes_of(proposal), belief)], lighting
 
     slopes = free_slopes(pulls(slopes_of(proposal))[0])
-    bells, along_folds = fit_folds(slopes, mask, strokes if settings.fold_weight else [], settings.fold_fit)
-    plate = Plate(settings.bending * inside * (1 - along_folds.weight))
+    lines = [stroke.points for stroke in strokes if len(stroke.points) > 1 and settings.fold_weight]
+    bells, along_folds = fit_folds(slopes, mask, lines, settings.fold_fit)
+    whole = 1 - settings.tearing * _sharp_edges(strokes, mask.shape) * (1 - along_folds.weight)
+    plate = Plate(settings.bending * inside * whole * (1 - along_folds.weight))
     along_folds = along_folds._replace(weight=settings.fold_weight * along_folds.weight / (1 + along_folds.target**2) ** 2)
     for _ in range(_ROUNDS):
         terms, lighting = pulls(slopes)
-        slopes = plate.relax([*terms, along_folds])
+        joined = plate.relax([term._replace(weight=term.weight * whole) for term in (*terms, along_folds)])
+        slopes = whole * joined + (1 - whole) * free_slopes(terms)  # a jump in height is not a slope
     folds = [Fold(id=i, points=fold.crest, widths=fold.widths, heights=fold.heights) for i, fold in enumerate(bells, 1)]
     return plate.height, slopes, lighting, folds

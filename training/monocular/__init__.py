@@ -1,0 +1,1 @@
+"""The weights of depth from one photo."""
