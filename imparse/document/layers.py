@@ -23,7 +23,7 @@ class Surface(Entry, frozen=True):
     colour: Values
     """The mean of the visible part, as 8-bit sRGB."""
     hidden: list[Points] = field(default_factory=list)
-    """The stretches of the outline that run behind nearer surfaces."""
+    """The stretches of the outline that run behind nearer surfaces. A backdrop, which just fills the space, has none."""
 
 
 class Occlusion(Entry, frozen=True):

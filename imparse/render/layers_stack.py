@@ -44,8 +44,9 @@ def draw_stack(rgb: np.ndarray, visible: np.ndarray, surfaces: Sequence[Surface]
         slant, corner = np.array([[1, 0], [_SLANT, 1]]), np.array([int(left), margin])
         frame = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * size - 0.5
         _lay(picture[:, int(left) : int(left) + size[0]], sheet, np.c_[slant, [0, margin]])
-        canvas.lines(picture, [frame @ slant.T + corner], GREY, 1, closed=True)
-        paths = [((path + 0.5) * small.scale - 0.5) @ slant.T + corner for path in hidden_contours(pane, visible.shape)]
+        rings, paths = [ring for surface in pane for ring in surface.outline], hidden_contours(pane, visible.shape)
+        rings, paths = ([((line + 0.5) * small.scale - 0.5) @ slant.T + corner for line in lines] for lines in (rings, paths))
+        canvas.lines(picture, [frame @ slant.T + corner, *rings], GREY, 1, closed=True)
         canvas.dashed(picture, paths, VERMILION, 1.6 * weight)
         low, high = min(surface.rank for surface in pane), max(surface.rank for surface in pane)
         label = f"rank {low}" if low == high else f"ranks {low} to {high}"
@@ -71,7 +72,7 @@ def _panes(surfaces: Sequence[Surface], visible: np.ndarray) -> list[list[Surfac
 
 def _lay(strip: np.ndarray, sheet: np.ndarray, matrix: np.ndarray) -> None:
     """Lay a sheet of faint glass, with its surfaces, over a strip of the picture."""
-    glass = cv2.merge([np.full(sheet.shape[:2], value, np.uint8) for value in (30, 32, 35, 36)])
+    glass = cv2.merge([np.full(sheet.shape[:2], value, np.uint8) for value in (42, 45, 50, 56)])
     paint = cv2.warpAffine(cv2.copyTo(sheet, sheet[..., 3].copy(), glass), matrix, strip.shape[1::-1])
     clear = cv2.cvtColor(255 - paint[..., 3], cv2.COLOR_GRAY2RGB)
     strip[:] = cv2.add(cv2.multiply(strip, clear, scale=1 / 255), cv2.cvtColor(paint, cv2.COLOR_RGBA2RGB))

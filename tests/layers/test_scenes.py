@@ -1,9 +1,10 @@
 """The book's cases, and the other evidence of order."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from imparse.document.curves import Curve, Curves
 from imparse.document.objects import Object
 from imparse.geometry.rasters import fill
 from imparse.stages.layers.settings import LayerSettings
@@ -133,10 +134,10 @@ def test_an_alternative_to_kanizsas_figure_has_no_illusion():
 def test_curves_and_text_lie_over_the_surfaces_that_they_show_on():
     drawing = draw(disc(100, 120, 70), box(180, 120, 30, 200))
     drawing.image.rgb[60:62, 200:300] = 0
-    wire = Curve(id=4, points=np.array([[205, 60.5], [295, 60.5]]), widths=np.ones(2), length=90, salience=1, group=None, gain=1)
+    wire = SimpleNamespace(id=4, points=np.array([[205, 60.5], [295, 60.5]]))
     corners = np.array([[70.0, 110], [130, 110], [130, 130], [70, 130]])
     word = Object(id=2, kind="text", box=np.array([70, 110, 60, 20]), polygon=corners, gain=1)
-    layers = drawing.layers(curves=Curves(curves=[wire], groups=[]), objects=[word])
+    layers = drawing.layers(curves=SimpleNamespace(curves=[wire]), objects=[word])
     paper, sign = drawing.surface(layers, 0), drawing.surface(layers, 1)
     found = [(overlay.kind, overlay.id, overlay.rank, overlay.over) for overlay in layers.overlays]
     assert found == [("curve", 4, paper.rank + 1, [paper.id]), ("text", 2, sign.rank + 1, [sign.id])]

@@ -34,7 +34,7 @@ def complete_surfaces(contours: Contours, order: Order, joins: dict[int, int], a
         sides = sides[across[sides] != index]
         owned, courses = sides[~nearer[across[sides]]], [contours.courses[side] for side in sides]
         if index in backdrops:
-            outlines[index] = _outline(visible == index, backdrops[index], np.zeros(2))
+            outlines[index] = _outline(visible == index, backdrops[index], np.zeros(2))[0], []
         elif len(owned) == len(sides) or work > _WORK * visible.size:
             outlines[index] = rings_of(Border(0, 1, course) for course in courses)[1], []
         else:

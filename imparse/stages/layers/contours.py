@@ -51,6 +51,11 @@ class Contours:
         return np.diff(self.starts)
 
     @property
+    def framed(self) -> np.ndarray:
+        """The share of each region's outline that lies on the frame."""
+        return np.bincount(self.region, self.lengths * (self.across < 0)) / np.bincount(self.region, self.lengths)
+
+    @property
     def preceding(self) -> np.ndarray:
         return np.argsort(self.following)
 

@@ -44,13 +44,12 @@ def read_borders(contours: Contours, looks: Looks, figure: np.ndarray, disparity
 
     inward, bends = _normals_and_bends(contours)
     tops, creases = _junctions(contours)
-    open_share = np.bincount(contours.region, contours.lengths * ~inner) / np.bincount(contours.region, contours.lengths)
     cues = {
         "figure": extent * along(3 * np.tanh((read_at(figure, contours.points) * inward).sum(1) / 3)),
         "junction": contrast(tops + tops[contours.preceding]),
         "convexity": extent * along(np.tanh(4 * bends)),
         "lower": extent * along(inward[:, 1]),
-        "enclosure": -extent * between(open_share),
+        "enclosure": -extent * between(contours.framed),
         "grain": extent * np.tanh(between(looks.means[:, 3])),
     }
     jumps = None if disparity is None else along(_steps(disparity, contours.points, 4 * contours.unit * inward))
@@ -100,4 +99,4 @@ def _junctions(contours: Contours) -> tuple[np.ndarray, np.ndarray]:
     smooth = np.exp(-0.5 * (turns / 0.25) ** 2)
     _, junction = np.unique(contours.points[contours.starts[after]] @ [1, 1j], return_inverse=True)
     top = np.bincount(junction, smooth).clip(0, 1)[junction]
-    return smooth * np.minimum(run / 30, 1), np.sign(turns) * (1 - top) * np.clip(run / 20 - 1, 0, 1)
+    return smooth * np.clip(run / 50, 0.1, 1), np.sign(turns) * (1 - top) * np.clip(run / 20 - 1, 0, 1)

@@ -34,7 +34,7 @@ class Links:
 
 
 def propose_links(contours: Contours, looks: Looks, borders: Borders, settings: LayerSettings) -> Links:
-    hidden, gaps = _contour_links(contours, looks, settings), _gap_links(looks, borders, settings)
+    hidden, gaps = _contour_links(contours, looks, settings), _gap_links(contours.framed, looks, borders, settings)
     gaps.rules[:, 0] += len(hidden.costs)
     return Links(*(np.concatenate([getattr(hidden, name), getattr(gaps, name)]) for name in Links.__annotations__))
 
@@ -91,7 +91,7 @@ def _contour_links(contours: Contours, looks: Looks, settings: LayerSettings) ->
     return Links(regions[keep], 2 * sides[keep] + [0, 1], costs[keep], _rules(regions[keep], covers[keep], behind[keep]))
 
 
-def _gap_links(looks: Looks, borders: Borders, settings: LayerSettings) -> Links:
+def _gap_links(framed: np.ndarray, looks: Looks, borders: Borders, settings: LayerSettings) -> Links:
     """A piece with no contour of its own may be a larger region seen again, beyond a neighbour that they share."""
     pieces = np.argsort(-looks.areas, kind="stable")[:_MOST_PIECES]
     place = np.full(len(looks.areas), len(pieces))
@@ -102,7 +102,7 @@ def _gap_links(looks: Looks, borders: Borders, settings: LayerSettings) -> Links
     around = shared > 0.15 * shared.sum(1, keepdims=True)
     areas = looks.areas[pieces]
     # Two small things on a wide ground are seldom one thing seen through two holes in it.
-    ample = areas > 0.3 * (around * areas).max(1, keepdims=True)
+    ample = (areas > 0.3 * (around * areas).max(1, keepdims=True)) | (framed[pieces] > 0.3)
     small, large = np.nonzero(np.tril((around @ shared > 0) & (shared == 0) & ample, -1))
     costs = settings.gap * (settings.reunion - looks.likeness(pieces[small], pieces[large]))
     small, large, costs = small[costs < 0], large[costs < 0], costs[costs < 0]
@@ -174,7 +174,9 @@ def _survey(
         stops = resampled(path, 3 * unit)
         last, stretch, exposed = -1, 0, 0
         for i in range(1, len(stops) - 1):
-            node = _node_at(nodes, stops[i, 0], stops[i, 1])
+            # Just inside the contour, so that one which only retraces a visible border counts as in view.
+            x, y = stops[i + 1, 0] - stops[i - 1, 0], stops[i + 1, 1] - stops[i - 1, 1]
+            node = _node_at(nodes, stops[i, 0] - y / 4, stops[i, 1] + x / 4)
             last, stretch = node, stretch + 1 if node == last else 1
             if _in_view(node, seen[link]):
                 exposed += 1 < i < len(stops) - 2

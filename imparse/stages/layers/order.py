@@ -30,20 +30,17 @@ class Order:
 def partial_order(layers: np.ndarray, unions: np.ndarray, contacts: np.ndarray, samples: np.ndarray, certainty: float) -> Order:
     """Join the regions in `unions`, and relate the surfaces of the regions in `contacts`, as `layers` has them.
 
-    A relation's probability is the share of the `samples` of layers that agree with it.
+    A relation's probability is the share of the `samples` of layers that agree with it. They also break ties within a layer.
     """
     groups = _groups(len(layers), unions)
-    contacts = contacts[layers[contacts[:, 0]] != layers[contacts[:, 1]]]
-    front, back = np.where((layers[contacts[:, 0]] > layers[contacts[:, 1]])[:, None], contacts, contacts[:, ::-1]).T
-    keys, relation = np.unique(groups[front] * len(layers) + groups[back], return_inverse=True)
-    agreeing, against = (
-        np.bincount(relation, (compare(samples[:, front], samples[:, back]).sum(0) + 0.5) / (len(samples) + 1.5))
-        / np.bincount(relation)
-        for compare in (np.greater, np.less)
-    )
+    mean_layers = np.bincount(groups, samples.mean(0)) / np.bincount(groups)
+    depths = np.argsort(np.lexsort([mean_layers, layers[np.unique(groups, return_index=True)[1]]]))
+    gaps = depths[groups[contacts[:, 0]]] - depths[groups[contacts[:, 1]]]
+    front, back = np.where(gaps[:, None] > 0, contacts, contacts[:, ::-1])[gaps != 0].T
+    keys, first = np.unique(groups[front] * len(layers) + groups[back], return_index=True)
+    signs = np.sign(samples[:, front[first]] - samples[:, back[first]])
+    agreeing, against = (((signs == sign).sum(0) + 0.5) / (len(samples) + 1.5) for sign in (1, -1))
     front, back = keys // len(layers), keys % len(layers)
-    depths = np.zeros(groups.max() + 1, int)
-    depths[groups] = layers
     leaning = (agreeing > against + 0.1) | (agreeing >= certainty)
     ranks = _ranks(depths, front[leaning], back[leaning])
     numbers = np.argsort(np.argsort(ranks, kind="stable"))
@@ -63,9 +60,8 @@ def _groups(count: int, unions: np.ndarray) -> np.ndarray:
 def _ranks(depths: np.ndarray, front: np.ndarray, back: np.ndarray) -> np.ndarray:
     """The length of the longest chain behind each surface."""
     ranks = np.zeros(len(depths), int)
-    for depth in range(1, depths.max() + 1):
-        here = depths[front] == depth
-        np.maximum.at(ranks, front[here], ranks[back[here]] + 1)
+    for i in np.argsort(depths[front]):
+        ranks[front[i]] = max(ranks[front[i]], ranks[back[i]] + 1)
     return ranks
 
 

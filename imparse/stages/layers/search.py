@@ -8,7 +8,7 @@ from .field import MOVES, Field, State, energy, flat_state, sample
 from .scene import Scene
 from .settings import LayerSettings
 
-_CHAINS = 2
+_CHAINS = 4
 _FULL_EFFORT = 150  # regions; a larger field gets fewer sweeps
 _VETO = 1000.0
 _MOST_TRIES = 60

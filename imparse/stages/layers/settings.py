@@ -11,11 +11,11 @@ Nats = Annotated[float, Meta(ge=0, le=100)]
 
 class LayerSettings(Options, frozen=True):
     alternatives: Count = 0
-    sweeps: Annotated[int, Meta(ge=4, le=10**5)] = 160
+    sweeps: Annotated[int, Meta(ge=4, le=10**5)] = 300
     certainty: Share = 0.6
     most_layers: Annotated[int, Meta(ge=1, le=1000)] = 64
     figure: Nats = 1.5
-    junction: Nats = 1.5
+    junction: Nats = 3.0
     convexity: Nats = 1.5
     lower: Nats = 0.5
     enclosure: Nats = 1.0
