@@ -1,0 +1,1 @@
+"""Depth from a pair of views."""

@@ -1,0 +1,108 @@
+"""From two views to dense disparity: check the pair, align it, match it, and fit the two-level model."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from imparse.document.depth import Alignment
+from imparse.document.sketch import Sketch
+from imparse.errors import InputError
+from imparse.image import Image, resized
+from imparse.stages.cues.stage import Cues
+
+from ..contours.primitives import Primitives
+from ..contours.segments import cut
+from ..settings import DepthSettings
+from .alignment import Misalignment, equally_exposed, shrunk
+from .enlarge import enlarged
+from .matching import match
+from .surfaces import fill
+from .survey import Survey, survey
+from .swap import seems_swapped
+
+_LARGEST = 1_200_000  # pixels at which the views are aligned, at most
+_LANES = 16  # disparities are searched in whole vectors
+
+
+@dataclass(frozen=True)
+class Stereo:
+    disparity: np.ndarray
+    """float32 at the full size, like `confidence` (0 to 1) and `hidden` (bool: the right view does not show the pixel)."""
+    confidence: np.ndarray
+    hidden: np.ndarray
+    primitives: Primitives
+    """At the size of the match, with disparities that count from `lowest`."""
+    matched: tuple[int, int]
+    """That size, as width and height."""
+    lowest: int
+    alignment: Alignment
+    warnings: list[str]
+
+
+def from_stereo(
+    image: Image, right: Image, cues: Cues, sketch: Sketch, settings: DepthSettings, rng: np.random.Generator
+) -> Stereo:
+    full = image.frame.full
+    if right.frame.full != full:
+        raise InputError("the views differ in size: the left is {} x {}, the right {} x {}".format(*full, *right.frame.full))
+    small = shrunk(image.rgb, _LARGEST)
+    misalignment = Misalignment.between(small, resized(right.source, small.shape[1::-1]), rng)
+    levelled = misalignment.undone(right.source) if misalignment else right.source
+    overview = survey(small, resized(levelled, small.shape[1::-1]))
+    warnings = _checked(overview, misalignment is not None)
+
+    size, lowest, count = _search(image.frame.working, overview, settings.stereo.volume)
+    left = image.rgb if size == image.frame.working else resized(image.source, size)
+    views = equally_exposed(left, resized(levelled, size), overview.ours, overview.theirs)
+    matches = match(*views, lowest, count, settings.stereo)
+    if settings.check_swap and seems_swapped(matches):
+        raise InputError("the views seem swapped: give the left one as the input, or overrule this with --no-swap-check")
+    segments = cut(sketch, np.divide(size, image.frame.working), size[0] * size[1])
+    disparity, confidence, primitives = fill(matches, left, segments, cues, settings, rng)
+    confidence *= overview.resemblance is not None
+    del matches
+
+    disparity = enlarged(disparity + lowest, left, image.source, levelled)
+    hidden, record = hidden_pixels(disparity), _record(misalignment, overview, max(full))
+    return Stereo(disparity, resized(confidence, full) * ~hidden, hidden, primitives, size, lowest, record, warnings)
+
+
+def _checked(overview: Survey, corners_agree: bool) -> list[str]:
+    """Refuse views of different scenes, and warn of doubtful ones. Unrelated photos resemble each other by 0.4 to 0.7."""
+    if overview.resemblance is None:
+        return ["the views have almost no texture to match, so the disparity is a guess"]
+    if overview.resemblance < (0.6 if corners_agree else 0.78):
+        raise InputError("the views do not match: they show different scenes, or were not taken side by side")
+    if overview.resemblance < 0.8:
+        return ["much of the left view has no match in the right one; see data/confidence.png"]
+    return []
+
+
+def _search(working: tuple[int, int], overview: Survey, volume: float) -> tuple[tuple[int, int], int, int]:
+    """The size to match at, so that the cost volume stays within its limit; the lowest disparity there, and their number."""
+    span, (width, height) = overview.highest - overview.lowest, working
+    zoom = min((volume * 1e6 / (width * height * max(span * width, 2 * _LANES))) ** (1 / 3), 1000 / (span * width), 1)
+    zoom = min(zoom, (volume * 1e6 / (width * height * 2 * _LANES)) ** 0.5)
+    width, height = max(round(width * zoom), 1), max(round(height * zoom), 1)
+    count = _LANES * math.ceil(span * width / _LANES)
+    return (width, height), round((overview.lowest + overview.highest) / 2 * width - count / 2), count
+
+
+def hidden_pixels(disparity: np.ndarray) -> np.ndarray:
+    """The left pixels that fall outside the right view, or behind a pixel to their right."""
+    landing = np.arange(disparity.shape[1], dtype=np.float32) - disparity
+    foremost = np.minimum.accumulate(landing[:, ::-1], axis=1)[:, ::-1]
+    hidden = (landing < -0.5) | (landing > disparity.shape[1] - 0.5)
+    hidden[:, :-1] |= foremost[:, 1:] < landing[:, :-1] - 0.25
+    return hidden
+
+
+def _record(misalignment: Misalignment | None, overview: Survey, side: int) -> Alignment:
+    offset, turn = misalignment.weights[:2].tolist() if misalignment else (0.0, 0.0)
+    exposure = (int(overview.theirs.sum()) + 1) / (int(overview.ours.sum()) + 1)
+    return Alignment(
+        vertical_offset=round(offset * side, 2), turn=round(math.degrees(math.atan(turn)), 3), exposure=round(exposure, 3)
+    )

@@ -1,0 +1,95 @@
+"""A plane for every patch, so that surfaces continue, slanted, through what is blank or hidden."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from imparse.kernel import kernel, vector_kernel
+
+from .fusion import fused
+from .patches import Patches
+from .settings import StereoSettings
+
+_DIFFUSIONS = (0, 2, 8, 40)  # further rounds before each fit, which so draws on ever more of a surface
+_CELLS = (30, 70, 160)  # pixels across the cells in which one patch's plane is offered to all
+_TILT = np.array([0.06, 0.3])  # the spread of the random slopes tried, across and down
+
+
+def planar_disparity(
+    patches: Patches,
+    costs: np.ndarray,
+    disparity: np.ndarray,
+    trust: np.ndarray,
+    settings: StereoSettings,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """The piecewise planar surface that best explains the costs. The first matches, weighted by `trust`, propose the planes."""
+    labels, planes = patches.labels, np.zeros((len(patches.centres), 3))
+    for spread in (1e4, 3.0):
+        planes = _fitted(_moments(labels, planes, disparity, trust + np.float32(1e-3), spread))
+    for number in range(settings.rounds):
+        moments = _moments(labels, planes, disparity, trust, 1.0)
+        fits = _widening_fits(moments.copy(), planes, patches)
+        offers = [_offered(fits[1] if (k + number) % 2 else planes, moments[:, 0], patches, k, rng) for k in range(len(_CELLS))]
+        planes = fused(np.stack([planes, *fits, *offers], 2), patches, costs, disparity, trust, settings)
+    across, down, level = (values[labels] for values in planes.T.astype(np.float32))
+    x, y = np.arange(labels.shape[1], dtype=np.float32), np.arange(len(labels), dtype=np.float32)[:, None]
+    return (across * x + down * y + level).clip(0, costs.shape[2] - 1)
+
+
+def _widening_fits(moments: np.ndarray, planes: np.ndarray, patches: Patches) -> list[np.ndarray]:
+    """Planes through each patch's own matches, then through those that diffuse to it over borders that are not torn."""
+    difference = planes[patches.pairs[:, 0]] - planes[patches.pairs[:, 1]]
+    gaps = difference[:, 0] * patches.middles[:, 0] + difference[:, 1] * patches.middles[:, 1] + difference[:, 2]
+    flow, fits = patches.strengths**2 / (1 + gaps**2), []
+    for rounds in _DIFFUSIONS:
+        _diffuse(moments, patches.pairs, 0.5 * flow / (flow + 30), rounds)
+        fits.append(_fitted(moments))
+    return fits
+
+
+def _offered(planes: np.ndarray, support: np.ndarray, patches: Patches, size: int, rng: np.random.Generator) -> np.ndarray:
+    """In each cell of a shifted grid, the plane of one patch, drawn by its `support`. The smallest cells tilt theirs at random."""
+    x, y = (patches.centres * [1, 1.5] / _CELLS[size] + rng.random(2)).astype(int).T
+    cell, waits = x * (y.max() + 1) + y, rng.exponential(size=len(planes)) / (support + 1e-9)
+    soonest, seeds = np.full(cell.max() + 1, np.inf), np.zeros(cell.max() + 1, int)
+    np.minimum.at(soonest, cell, waits)
+    seeds[cell[waits == soonest[cell]]] = np.flatnonzero(waits == soonest[cell])
+    tilts = rng.standard_normal((len(seeds), 2)) * _TILT * (size == 0)
+    return (planes[seeds] + np.c_[tilts, -(tilts * patches.centres[seeds]).sum(1)])[cell]
+
+
+@kernel
+def _moments(labels: np.ndarray, planes: np.ndarray, disparity: np.ndarray, trust: np.ndarray, spread: float) -> np.ndarray:
+    """(patches, 9) sums for a least-squares plane, in which matches fade as they lie farther than `spread` from the present one."""
+    sums = np.zeros((len(planes), 9))
+    for y in range(labels.shape[0]):
+        for x in range(y & 1, labels.shape[1], 2):
+            i, d = np.uint32(labels[y, x]), disparity[y, x]
+            plane = planes[i, 0] * x + planes[i, 1] * y + planes[i, 2]
+            w = trust[y, x] / (1 + ((d - plane) / spread) ** 2) ** 2
+            w, wd = w + 1e-7, w * d + 1e-7 * plane  # a patch without matches keeps its plane
+            terms = (w, w * x, w * y, w * x * x, w * x * y, w * y * y, wd, wd * x, wd * y)
+            for k in range(9):
+                sums[i, k] += terms[k]
+    return sums
+
+
+def _fitted(moments: np.ndarray) -> np.ndarray:
+    x, y, xx, xy, yy, d, dx, dy = moments.T[1:] / np.maximum(moments[:, 0], 1e-30)
+    xx, xy, yy, dx, dy = xx - x * x + 0.1, xy - x * y, yy - y * y + 0.1, dx - d * x, dy - d * y
+    determinant = xx * yy - xy * xy
+    across, down = ((dx * yy - dy * xy) / determinant).clip(-0.8, 0.8), ((dy * xx - dx * xy) / determinant).clip(-2, 2)
+    return np.stack([across, down, d - across * x - down * y], 1)
+
+
+@vector_kernel
+def _diffuse(moments: np.ndarray, pairs: np.ndarray, shares: np.ndarray, rounds: int) -> None:
+    for number in range(rounds):
+        for n in range(len(pairs)):
+            e = len(pairs) - 1 - n if number & 1 else n
+            i, j, share = np.uint64(pairs[e, 0]), np.uint64(pairs[e, 1]), shares[e]
+            for k in range(9):
+                change = share * (moments[j, k] - moments[i, k])
+                moments[i, k] += change
+                moments[j, k] -= change

@@ -1,0 +1,81 @@
+"""The 3D sketch as boundary conditions on pixels: where surfaces may tear, and what each side of a tear must come to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imparse.kernel import kernel
+
+from ..contours.primitives import FRONT_LEFT, FRONT_RIGHT, Primitives
+from .settings import StereoSettings
+
+_WING, _LINE = 4.0, 1.5  # pixels on each side that an occluding stroke governs, and that any stroke covers
+
+
+@dataclass(frozen=True)
+class Walls:
+    """The pixels near a stroke, as parallel arrays."""
+
+    primitives: Primitives
+    pixels: tuple[np.ndarray, np.ndarray]
+    segment: np.ndarray
+    point: np.ndarray
+    offset: np.ndarray
+    """How far to the left of the stroke each lies."""
+
+    @classmethod
+    def of(cls, primitives: Primitives, shape: tuple[int, ...]) -> Walls:
+        segments, nearest, offset = primitives.segments, np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+        # Occluding segments reach farther, and claim pixels from the others.
+        reach = np.where(_occluding(primitives), _WING, _LINE)
+        _claim(segments.points, segments.normals, reach, np.full(shape, 1e9, np.float32), nearest, offset)
+        y, x = np.nonzero(nearest)
+        segment, point = np.divmod(nearest[y, x] - 1, segments.points.shape[1])
+        return cls(primitives, (y, x), segment, point, offset[y, x])
+
+    def weakened(self, strength: np.ndarray, settings: StereoSettings) -> np.ndarray:
+        """The links between patches: weaker along salient strokes, and weaker still along occluding ones and wires."""
+        factors = (1 - self.primitives.segments.salience) ** settings.salience
+        factors *= np.where(self.primitives.types >= FRONT_LEFT, settings.wall, 1)
+        on, strength = abs(self.offset) < _LINE, strength.copy()
+        strength[:, self.pixels[0][on], self.pixels[1][on]] *= factors[self.segment[on]]
+        return strength
+
+    def cut(self, strength: np.ndarray) -> np.ndarray:
+        """The links between pixels, without those that cross an occluding stroke."""
+        side, whole = np.zeros(strength.shape[1:], np.int8), np.ones(strength.shape, bool)
+        side[self.pixels] = np.sign(self.offset) * (_occluding(self.primitives)[self.segment] & (abs(self.offset) < 1.2))
+        whole[0, :, 1:], whole[1, 1:] = side[:, 1:] * side[:, :-1] >= 0, side[1:] * side[:-1] >= 0
+        return strength * whole
+
+    def trimmed(self, disparity: np.ndarray) -> np.ndarray:
+        """The disparity, with whatever has spilt over an occluding stroke put back on the plane of the wing that it lies in."""
+        wings, side, here = self.primitives.wings, (self.offset < 0).astype(int), disparity[self.pixels]
+        own = wings[self.segment, side, self.point] + self.primitives.outward[self.segment, side] * abs(self.offset)
+        spilt = (abs(here - own) > 1.5) & (abs(here - wings[self.segment, 1 - side, self.point]) < 2)
+        trimmed = disparity.copy()
+        trimmed[self.pixels] = np.where(spilt & _occluding(self.primitives)[self.segment], own.clip(0), here)
+        return trimmed
+
+
+def _occluding(primitives: Primitives) -> np.ndarray:
+    """Which segments mark a jump exactly. A ridge's axis lies beside it."""
+    return np.isin(primitives.types, (FRONT_LEFT, FRONT_RIGHT)) & ~primitives.segments.thin
+
+
+@kernel
+def _claim(
+    points: np.ndarray, normals: np.ndarray, reach: np.ndarray, least: np.ndarray, nearest: np.ndarray, offset: np.ndarray
+) -> None:
+    """Give each pixel within reach the number, from 1, of its nearest point, and its distance to the left of that."""
+    for i in range(len(points)):
+        for k in range(points.shape[1]):
+            px, py, nx, ny = points[i, k, 0], points[i, k, 1], normals[i, k, 0], normals[i, k, 1]
+            for y in range(max(int(py - reach[i]), 0), min(int(py + reach[i] + 2), least.shape[0])):
+                for x in range(max(int(px - reach[i]), 0), min(int(px + reach[i] + 2), least.shape[1])):
+                    across, along = (x - px) * nx + (y - py) * ny, (x - px) * ny - (y - py) * nx
+                    distance = (across * across + along * along) / reach[i]
+                    if abs(along) < 1.3 and abs(across) < reach[i] and distance < least[y, x]:
+                        least[y, x], nearest[y, x], offset[y, x] = distance, i * points.shape[1] + k + 1, across

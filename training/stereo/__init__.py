@@ -1,0 +1,1 @@
+"""Training of the descriptor by which stereo views are matched."""
