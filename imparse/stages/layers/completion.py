@@ -41,7 +41,7 @@ def complete_surfaces(contours: Contours, order: Order, joins: dict[int, int], a
             loops = list(_loops(contours, owned.tolist(), joins))
             place, corner = window_around(courses + loops)
             window = visible[place]
-            hidden = fill(window.shape, [loop - corner for loop in loops]) & nearer.take(window)
+            hidden = fill(window.shape, [loop - corner for loop in loops]) & nearer[window]
             outlines[index], work = _outline(window == index, hidden, corner), work + window.size
     return [outlines[index] for index in range(len(areas))]
 
@@ -57,7 +57,7 @@ def _backdrops(visible: np.ndarray, order: Order, areas: np.ndarray) -> dict[int
     closest, owner = np.full(visible.shape, np.inf, np.float32), np.full(visible.shape, -1, np.int8)
     for slot, index in enumerate(chosen):
         distance = cv2.distanceTransform((visible != index).view(np.uint8), cv2.DIST_L2, 5) if len(chosen) > 1 else 0
-        closer = order.in_front_of(index).take(visible) & (distance < closest)
+        closer = order.in_front_of(index)[visible] & (distance < closest)
         np.copyto(closest, distance, where=closer)
         np.copyto(owner, slot, where=closer)
     return {index: owner == slot for slot, index in enumerate(chosen)}

@@ -118,7 +118,7 @@ def _sweeps(
     for sweep in range(len(temperatures)):
         for edge in range(len(bonds)):
             bonds[edge] = field.bonds[edge] * chosen[field.owners[edge]]
-        depth = 0
+        depth = layers[0] + 1
         for node in range(count):
             depth = max(depth, layers[node] + 1)
         for seed in range(count):

@@ -16,7 +16,7 @@ _DRIFT = np.array([1.2, 0.3, 0.3, 0.0])  # and how much more, as a share of the 
 @dataclass(frozen=True)
 class Looks:
     areas: np.ndarray
-    """In square units."""
+    """In square units, roughly."""
     means: np.ndarray
     """(regions, 4): three opponent colours and the log of the grain."""
     spreads: np.ndarray
@@ -37,12 +37,12 @@ class Looks:
 def measure_looks(rgb: np.ndarray, nodes: np.ndarray, count: int, unit: float) -> Looks:
     """Statistics from a grid of pixels, in which those next to a border count for little: their colours are mixed."""
     stride = round(2 * unit)
-    areas = np.bincount(nodes.ravel() + 1, minlength=count + 1)[1:] / unit**2
     grid = nodes[::stride, ::stride].astype(np.float32)
     colour = cv2.transform(rgb[::stride, ::stride].astype(np.float32), OPPONENT)
     grain = abs(colour[..., 0] - cv2.blur(colour[..., 0], (3, 3)))
     weights = np.where(cv2.morphologyEx(grid, cv2.MORPH_GRADIENT, None) > 0, 0.002, 1).ravel()
     index = grid.ravel().astype(np.intp) + 1
+    areas = (np.bincount(index, minlength=count + 1)[1:] + 0.1) * (stride / unit) ** 2
     totals = np.bincount(index, weights, count + 1)[1:] + 1e-9
 
     def mean(values: np.ndarray) -> np.ndarray:

@@ -36,8 +36,8 @@ def build_scene(
     rgb: np.ndarray, labels: np.ndarray, figure: np.ndarray, disparity: np.ndarray | None, settings: LayerSettings
 ) -> Scene:
     """`labels` holds at least one region."""
-    present = np.bincount(labels.ravel()) > 0
-    present[0] = False
+    present = np.zeros(labels.max() + 1, bool)
+    present[labels], present[0] = True, False
     ids = np.flatnonzero(present)
     contours = trace_contours((present.cumsum(dtype=np.int32) - 1)[labels])
     illusions = _cut_out(contours.nodes, propose_illusions(contours), len(ids))

@@ -4,29 +4,55 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from imparse.options import Count, Options, Share
+from imparse.options import Count, Options
 
 Nats = Annotated[float, Meta(ge=0, le=100)]
 
 
 class LayerSettings(Options, frozen=True):
+    """Weights are in nats. Those of the cues to order hold for a border 100 units long; a unit is a pixel of a small photo."""
+
     alternatives: Count = 0
-    sweeps: Annotated[int, Meta(ge=4, le=10**5)] = 300
-    certainty: Share = 0.6
+    """How many other readings to look for."""
+    sweeps: Annotated[int, Meta(ge=1, le=10**4)] = 300
+    """Over all chains. Twice as many lowered the energy of photos by about a tenth of a nat."""
+    certainty: Annotated[float, Meta(ge=0.5, le=1)] = 0.6
+    """The probability below which no relation is stated."""
     most_layers: Annotated[int, Meta(ge=1, le=1000)] = 64
+    """It bounds the cost of a move."""
+
+    # The cues to order. `training/layers.py` fits them to photos; they are rounded, and the last two raised for drawn shapes.
     figure: Nats = 1.5
-    junction: Nats = 3.0
-    convexity: Nats = 1.5
+    """The figure cue."""
     lower: Nats = 0.5
+    """The region below a border tends to be nearer."""
     enclosure: Nats = 1.0
+    """So does the one that touches the frame less."""
     grain: Nats = 0.5
+    """And the one with sharper detail."""
+    convexity: Nats = 1.5
+    """And the convex one."""
+    junction: Nats = 3.0
+    """And the top of a T, for each T with long smooth arms."""
+
+    # The rest were set on drawn scenes, and checked on the training photos.
     stereo: Nats = 20.0
+    """A step in disparity. It is meant to outweigh all other cues."""
     meeting: Nats = 0.5
+    """The cost of two regions just meeting, with neither in front."""
     crease: Nats = 2.0
+    """What each clear Y or arrow junction takes off that cost."""
     layer: Nats = 0.3
+    """The cost of a layer."""
     continuation: Nats = 4.0
+    """The gain of a hidden contour that carries on two long smooth ones without strain."""
     length: Nats = 0.005
+    """Its cost for each unit of length."""
     bending: Nats = 0.5
+    """Its cost for each unit of strain."""
     reunion: Nats = 3.0
+    """The likeness at which the look of two pieces starts to speak for one surface. More unites fewer pieces."""
     gap: Nats = 3.0
+    """The gain for each nat of likeness beyond that, when a surface shows again through a gap."""
     illusion: Nats = 1.5
+    """The cost of each stretch of illusory contour."""
