@@ -54,6 +54,14 @@ class State(NamedTuple):
     """Each terminator's link, or -1 while it is open."""
 
 
+class _Scratch(NamedTuple):
+    cluster: np.ndarray
+    member: np.ndarray
+    bonds: np.ndarray
+    """As the field's, but 0 for the edges that do not count now."""
+    energies: np.ndarray
+
+
 def build_field(
     count: int,
     borders: tuple[np.ndarray, np.ndarray],
@@ -111,10 +119,9 @@ def sample(rng: np.random.Generator, field: Field, state: State, temperatures: n
 def _sweeps(
     rng: np.random.Generator, field: Field, state: State, temperatures: np.ndarray, history: np.ndarray, tally: np.ndarray
 ) -> None:
-    """Swendsen-Wang cuts from every region, then Gibbs draws for every terminator."""
     count, (layers, chosen, taken) = len(state.layers), state
-    cluster, member = np.empty(count, np.int64), np.zeros(count, np.bool_)
     bonds, energies = np.empty(len(field.bonds)), np.empty(2 * field.most_layers + len(chosen) + 2)
+    scratch = _Scratch(np.empty(count, np.int64), np.zeros(count, np.bool_), bonds, energies)
     for sweep in range(len(temperatures)):
         for edge in range(len(bonds)):
             bonds[edge] = field.bonds[edge] * chosen[field.owners[edge]]
@@ -122,44 +129,63 @@ def _sweeps(
         for node in range(count):
             depth = max(depth, layers[node] + 1)
         for seed in range(count):
-            # One bridge is drawn afresh with the move: a piece would seldom reach its partner's layer unaided.
             link, partner = _free_bridge(rng, field.bridges, field.link_ends, taken, seed)
             if link >= 0:
                 bonds[field.link_edges[link]] = 0
-            size = grow_cluster(rng, field.graph, bonds, layers, seed, cluster, member)
-            movable = link >= 0 and not member[partner]
-            if movable:
-                _choose(field.link_ends, chosen, taken, link, not movable)
-            depth, before = _lift(layers, member, layers[seed], depth)
-            _weigh_places(field, state, cluster[:size], member, depth, temperatures[sweep], energies)
-            linked, energies[2 * depth + 1] = 2 * depth + 1, np.inf
-            if movable:
-                for i in range(size):
-                    layers[cluster[i]] = layers[partner]
-                if _allowed(field.pairs, field.costs, field.link_edges, layers, link):
-                    energies[linked] = energies[2 * layers[partner] + 1] + field.link_costs[link]
-            place = gibbs(rng, energies, linked + 1, temperatures[sweep])
-            if place == linked:
-                place = 2 * layers[partner] + 1
-                _choose(field.link_ends, chosen, taken, link, movable)
-            elif place % 2 == 0:
-                depth += 1
-                for node in range(count):
-                    layers[node] += layers[node] >= place // 2
-            for i in range(size):
-                layers[cluster[i]], member[cluster[i]] = place // 2, False
+            depth, moved = _cut(rng, field, state, scratch, seed, link, partner, depth, temperatures[sweep])
             if link >= 0:
                 bonds[field.link_edges[link]] = chosen[link]
             tally[0, 0] += 1
-            tally[0, 1] += place != before
+            tally[0, 1] += moved
         _pair(rng, field, state, temperatures[sweep], energies, tally)
         for node in range(count):
             history[sweep, node] = layers[node]
 
 
 @kernel
+def _cut(
+    rng: np.random.Generator,
+    field: Field,
+    state: State,
+    scratch: _Scratch,
+    seed: int,
+    link: int,
+    partner: int,
+    depth: int,
+    temperature: float,
+) -> tuple[int, bool]:
+    """Move the seed's cluster by a Swendsen-Wang cut. Returns the number of layers, and whether the cluster changed its place.
+
+    The bridge `link` to `partner` is drawn afresh in the same step, since a piece would seldom reach its partner's layer unaided.
+    """
+    (layers, chosen, taken), (cluster, member, bonds, energies) = state, scratch
+    cluster = cluster[: grow_cluster(rng, field.graph, bonds, layers, seed, cluster, member)]
+    bridged = not member[partner]
+    if bridged and chosen[link]:
+        _toggle(field.link_ends, chosen, taken, link)
+    depth, before = _lift(layers, member, layers[seed], depth)
+    _weigh_places(field, state, cluster, member, depth, temperature, energies)
+    linked, beside = 2 * depth + 1, 2 * layers[partner] + 1
+    for node in cluster:
+        layers[node] = layers[partner]
+    possible = bridged and _allowed(field.pairs, field.costs, field.link_edges, layers, link)
+    energies[linked] = energies[beside] + field.link_costs[link] if possible else np.inf
+    place = gibbs(rng, energies, linked + 1, temperature)
+    if place == linked:
+        place = beside
+        _toggle(field.link_ends, chosen, taken, link)
+    elif place % 2 == 0:
+        depth += 1
+        for node in range(len(layers)):
+            layers[node] += layers[node] >= place // 2
+    for node in cluster:
+        layers[node], member[node] = place // 2, False
+    return depth, place != before
+
+
+@kernel
 def _free_bridge(rng: np.random.Generator, bridges: Adjacency, ends: np.ndarray, taken: np.ndarray, node: int) -> tuple[int, int]:
-    """A random bridge from the node and the region that it leads to, unless another link holds one of its terminators."""
+    """A random bridge from the node and where it leads; or -1 and the node, if another link holds one of its terminators."""
     first, last = bridges.starts[node], bridges.starts[node + 1]
     if first < last:
         slot = first + pick(rng, last - first)
@@ -170,9 +196,9 @@ def _free_bridge(rng: np.random.Generator, bridges: Adjacency, ends: np.ndarray,
 
 
 @kernel
-def _choose(ends: np.ndarray, chosen: np.ndarray, taken: np.ndarray, link: int, on: bool) -> None:
-    chosen[link] = on
-    taken[ends[link, 0]] = taken[ends[link, 1]] = link if on else -1
+def _toggle(ends: np.ndarray, chosen: np.ndarray, taken: np.ndarray, link: int) -> None:
+    chosen[link] = not chosen[link]
+    taken[ends[link, 0]] = taken[ends[link, 1]] = link if chosen[link] else -1
 
 
 @kernel
@@ -231,7 +257,7 @@ def _pair(
     for terminator in range(len(taken)):
         before, first, options, free = taken[terminator], starts[terminator], starts[terminator + 1] - starts[terminator], False
         if before >= 0:
-            _choose(ends, chosen, taken, before, before < 0)
+            _toggle(ends, chosen, taken, before)
         for i in range(options):
             possible = taken[partners[first + i]] < 0 and _allowed(pairs, costs, link_edges, layers, links[first + i])
             energies[i] = field.link_costs[links[first + i]] if possible else np.inf
@@ -240,6 +266,6 @@ def _pair(
             energies[options] = 0.0
             i = gibbs(rng, energies, options + 1, temperature)
             if i < options:
-                _choose(ends, chosen, taken, links[first + i], free)
+                _toggle(ends, chosen, taken, links[first + i])
             tally[1, 0] += 1
             tally[1, 1] += taken[terminator] != before

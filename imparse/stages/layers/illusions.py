@@ -34,7 +34,7 @@ class Illusion(NamedTuple):
 def propose_illusions(contours: Contours) -> list[Illusion]:
     islands = np.flatnonzero((contours.following == np.arange(len(contours.region))) & (contours.across >= 0))
     islands = islands[np.argsort(-contours.lengths[islands], kind="stable")[:_MOST_SHAPES]]
-    notches = [notch for side in islands for notch in _notches(contours, side)] if len(islands) > 2 else []
+    notches = [notch for side in islands.tolist() for notch in _notches(contours, side)] if len(islands) > 2 else []
     after, illusions = _continuations(notches[: 4 * _MOST_SHAPES]), []
     while after:
         cycle = [next(iter(after))]
@@ -84,5 +84,6 @@ def _ring(notches: list[np.ndarray]) -> np.ndarray:
     parts = []
     for notch, then in zip(notches, notches[1:] + notches[:1], strict=True):
         leaving, arriving = float(np.angle(-_lip(notch[::-1]))), float(np.angle(_lip(then)))
-        parts += [notch, elastica(*notch[-1], leaving, *then[0], arriving)[0]]
+        (x, y), (to_x, to_y) = notch[-1], then[0]
+        parts += [notch, elastica(x, y, leaving, to_x, to_y, arriving)[0]]
     return np.concatenate(parts)

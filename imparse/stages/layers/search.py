@@ -44,7 +44,8 @@ def other_states(
     field, (first, second) = scene.field, scene.borders.pairs.T
     held = np.sign(best.layers[first] - best.layers[second])
     doubt = (np.sign(samples[:, first] - samples[:, second]) != held).mean(0) + 0.05
-    wanted, found = doubt * scene.borders.lengths, {}
+    wanted = doubt * scene.borders.lengths
+    found: dict[bytes, tuple[State, np.ndarray]] = {}
     for _ in range(min(2 * settings.alternatives, _MOST_TRIES)):
         if len(found) == settings.alternatives or not wanted.any():
             break
