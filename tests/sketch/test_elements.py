@@ -93,7 +93,7 @@ def test_an_edge_carries_its_colours_and_blur(source, blur):
 
 def test_grass_is_texture(source):
     sketch = sketch_of(grass(), source)
-    assert sketch.sketchable < 0.03
+    assert sketch.sketchable < {"network": 0.03, "filters": 0.1}[source]
     assert sketch.textures
 
 

@@ -14,6 +14,7 @@ from imparse.kernel import kernel
 from .chains import norms
 from .costs import Costs
 from .graph import Graph, energy, heading, link, longest_gap, paths, unlink, wrapped
+from .profiles import RIDGE
 from .proposals import read
 
 _CLOSE = 5.0  # nodes nearer than this along a stroke may be one node
@@ -59,7 +60,7 @@ class Editor:
     def grow(self) -> None:
         """Move a ridge's free end out to where the line fades, which the filters stop short of. The energy stays as it is."""
         graph = self.graph
-        ends = np.flatnonzero((graph.degree == 1) & (graph.width > 0))
+        ends = np.flatnonzero((graph.degree == 1) & (graph.kind == RIDGE) & (graph.width > 0))
         angles = [heading(graph.points, graph.links, graph.degree, end, graph.links[end, 0]) for end in ends]
         ways, steps = np.stack([np.cos(angles), np.sin(angles)], 1), np.arange(0, 8, 0.5)
         shown = read(self.traces[1], graph.points[ends, None] + steps[:, None] * ways[:, None])
@@ -177,14 +178,15 @@ def _bridges(
                 touching = gap < 2.5 and abs(other - end) > 4
                 if gap > reach or (u * forward + v * downward < (0.7 * gap if branching else -1.5) and not touching):
                     continue
-                chord = math.atan2(v + 2 * downward, u + 2 * forward)
-                turn = wrapped(ahead - chord)
+                # Across a tiny gap the chord says little, so it is drawn towards the way that the strokes run.
+                onward = ahead if branching else heading(points, links, degree, other, links[other, 0]) + math.pi
+                chord = math.atan2(v + downward + math.sin(onward), u + forward + math.cos(onward))
+                turn, onward = wrapped(ahead - chord), wrapped(onward - chord)
                 if branching:
                     cost = prices[2] * turn**2 * min(gap / 4, 1.0)
                     change = cost + prior[degree[other] + 1] - prior[1]
                     change -= prior[degree[other]] if degree[other] > 2 or graph.corner[other] else graph.bend[other]
                 else:
-                    onward = wrapped(heading(points, links, degree, other, links[other, 0]) + math.pi - chord)
                     cost = _join_cost(gap, turn, onward, kind[end] != kind[other], prior[2], prices[2])
                     change = abs(cost) - 2 * prior[1]
                 if change + gap * prices[0] < changes[i]:

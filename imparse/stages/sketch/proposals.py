@@ -57,8 +57,8 @@ def propose(image: Image, boundary: np.ndarray, faintest: float) -> Proposals:
     thin, wide, spots = _lines_and_spots(smooth)
     contours = _crest_chains(boundary, allowed, _FAINTEST_CUE, 3).smoothed(1, 1).evened()
     # Where the curvature's sign disagrees with the side of the ground that a pixel is on, it is a gap between two things.
-    stands_out = cv2.Laplacian(cv2.extractChannel(smooth, 0), -1) * (image.grey - ground) < 0
-    thin_lines = _axes(thin, image.opaque & stands_out & (thin > 1.4 * floor) & (apart > 0.2 * thin), 4)
+    stands_out = (cv2.Laplacian(cv2.extractChannel(smooth, 0), -1) * (image.grey - ground) < 0) & (apart > 0.2 * thin)
+    thin_lines = _axes(thin, image.opaque & stands_out & (thin > 1.4 * floor), 4)
     gaps = _axes(thin, image.opaque & ~stands_out & (thin > 3 * floor), 14)
     wide_lines = _axes(wide, image.opaque & (wide > 1.4 * floor), 6)
     return Proposals(

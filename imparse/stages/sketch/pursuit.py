@@ -16,14 +16,15 @@ from .profiles import EDGE, MULTI_RIDGE, RIDGE, Strips, dictionary
 from .proposals import Proposals, read, typical
 
 _PIECE = 5.0  # pixels of stroke in one primitive
-_LENGTH_COSTS = np.array([1.0, 1.0, 3.0])  # by kind, relative to an edge
+_LENGTH_COSTS = np.array([1.0, 1.0, 2.0])  # by kind, relative to an edge
 _MARGIN = 1.8  # a stroke takes the pixels this far beyond its outer steps
 _OFF_CREST = 0.45  # of the boundary cue counts for a stroke that does not follow its crest
-_SCRAP = 10  # points; an edge this short that runs into a ridge is what is left of its flank
+_SCRAP = 10  # points; an edge this short that runs into a ridge, or close beside a stroke, is only what is left of that
 _LUMA = np.array([0.299, 0.587, 0.114])
 _CROWDING = 1.0  # times the median cue around is what a texture would raise by chance
 _CHANCE_LENGTH = 16
 _WIGGLE = 0.5  # of the cost of a sudden turn is paid at each point of a winding stroke, as it needs more points
+_CLEAR_LINE, _LINE_PREFERENCE = 10.0, 1.8  # a ridge that saves this many bits stands for two edges, and ranks nearly so
 _RIM = 4.0
 _FREE, _BLOB = -1, -2
 
@@ -47,7 +48,7 @@ def pursue(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, blobs: l
     for blob in blobs:
         cv2.circle(owners, (round(blob.x), round(blob.y)), round(blob.shape.width / 2 + _MARGIN), _BLOB, -1)
     price = 0.7 * costs.nodes[1]
-    order = np.argsort(-(chains.sums(merit) - price) / (chains.counts + 2), kind="stable")
+    order = np.argsort(-(chains.sums(merit) - price) / (chains.counts + _PIECE), kind="stable")
     runs = _take(owners, chains.points, chains.starts, order, candidates.gain, candidates.support, candidates.width, price)
     counts = runs[:, 1] - runs[:, 0]
     starts = starts_of(counts)
@@ -72,6 +73,9 @@ def _candidates(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, cos
     covered = np.max([read(peaks, ridges.points + side * aside) for side in (-1, 0, 1)], 0)
     covered = fitting * np.concatenate([0.7 * read(peaks, edges.points), covered])
     covered[:count] = proposals.cue
+    merit = (
+        gain * np.where((width > 0) & (gain > _CLEAR_LINE * costs.fit_weight), _LINE_PREFERENCE, 1) + costs.cue_weight * covered
+    )
     return Candidates(
         chains, kind, gain + costs.cue_weight * support, support, width / 2 + _MARGIN
     ), gain + costs.cue_weight * covered
@@ -136,10 +140,11 @@ def _take(
     runs, count = np.empty((len(points) // 3 + 1, 2), np.int64), 0
     for chain in order:
         first, last, total, best, before, after_ridge = starts[chain], 0, 0.0, 0.0, count, False
+        berth = 5.0 if starts[chain + 1] - first <= _SCRAP and width[first] == 0 else 0.0
         for i in range(starts[chain], starts[chain + 1] + 1):
             owner = _BLOB
             if i < starts[chain + 1]:
-                owner = _owner(owners, points, i, i + 1 if i == starts[chain] else i - 1, width[i])
+                owner = _owner(owners, points, i, i + 1 if i == starts[chain] else i - 1, width[i] + berth)
                 total += gain[i]
             if owner >= 0:
                 support[owner] = max(support[owner], support[i])

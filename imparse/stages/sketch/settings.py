@@ -13,7 +13,7 @@ class SketchSettings(Options, frozen=True):
     They were set by eye on photos, drawings and scans, then checked for boundary F and size on BSDS500 training photos.
     """
 
-    fit_weight: Weight = 0.35
+    fit_weight: Weight = 0.4
     """Tempers the bits that a profile saves, since neighbouring pixels are not independent."""
     cue_weight: Weight = 16.0
     """The bits that a pixel of stroke earns where the boundary cue is 1."""
@@ -33,7 +33,7 @@ class SketchSettings(Options, frozen=True):
     """These five are the degree prior: the cost of a node with 0 to 4 arms."""
     bend_cost: Weight = 9.0
     """For each squared radian of a sudden turn. A turn that would cost more than a corner becomes one."""
-    base_cost: Positive = 20.0
+    base_cost: Positive = 13.0
     """For each base of the shading. Less gives a truer synthesis and a larger document."""
     textures: Annotated[int, Meta(ge=1, le=64)] = 10
     """The most textures that an image may have."""

@@ -20,8 +20,9 @@ from .costs import Costs
 
 _FINEST, _COARSEST = 1, 6  # levels; the lattice of level k has a spacing of 2 ** k pixels
 _GRAIN_PRICE = 30.0  # the squared error that is worth one bit, for each grey level of grain
-_CHANCE = 0.5  # and for each squared grey level, where bases are small enough to match the grain by chance
-_MOST = 0.025  # bases for each pixel
+_CHANCE = 0.8  # and for each squared grey level, where bases are small enough to match the grain by chance
+_GIVE_WAY = 0.7
+_MOST = 0.03  # bases for each pixel
 
 
 def _softened(values: np.ndarray, level: int) -> np.ndarray:
@@ -50,10 +51,6 @@ def _overlaps(level: int, softened: bool) -> np.ndarray:
     return np.pad(np.correlate(base, base, "full"), 2**level)[len(base) - 1 + 2**level * np.arange(-2, 5)] / 2**level
 
 
-def _median(values: np.ndarray) -> np.ndarray:
-    return cv2.medianBlur(cv2.convertScaleAbs(values, alpha=4), 11) / np.float32(4)
-
-
 def shade(shape: tuple[int, int], shading: Sequence[Bases]) -> np.ndarray:
     """The sum of the bases, as float32 opponent colours."""
     by_level = {round(math.log2(bases.spacing)): bases for bases in shading}
@@ -75,25 +72,39 @@ def pursue_shading(residual: np.ndarray, costs: Costs) -> list[Bases]:
     levels = [residual]
     for _ in range(_COARSEST):
         levels.append(cv2.pyrDown(levels[-1]))
-    fine = residual[..., 0] - _enlarged(cv2.extractChannel(levels[1], 0), residual.shape)
-    grain = [_median(cv2.pyrDown(abs(fine)))]
-    for _ in range(_COARSEST - 1):
-        grain.append(cv2.pyrDown(grain[-1]))
+    prices = _prices(levels, costs.base)
     shading, field, room = [], np.zeros_like(levels[-1]), int(_MOST * residual.size / 3) + 20
     for level in range(_COARSEST, _FINEST - 1, -1):
-        overlaps, spline, area = _overlaps(level, True), _overlaps(level, False), 4**level
-        matches = _softened(levels[level] - cv2.sepFilter2D(field, -1, spline, spline), level)
-        price = (
-            costs.base * (_GRAIN_PRICE * (1 + grain[level - 1].clip(0, 6)) + (level < 3) * _CHANCE * grain[level - 1] ** 2) / area
-        )
-        step = round(math.sqrt(costs.base * _GRAIN_PRICE / area) / overlaps[3] * (1.2 if level < 3 else 0.8), 2) + 0.25
+        matches, overlaps, price = _matches(levels[level], field, level), _overlaps(level, True), prices[level]
+        if level > _FINEST:
+            # Wide bases would ring around a small mark, so they give way where a narrower one saves more.
+            narrower = _matches(levels[level - 1], _enlarged(field, levels[level - 1].shape), level - 1)
+            saved = cv2.transform(narrower**2, np.ones((1, 3))) / _overlaps(level - 1, True)[3] ** 2 / 4
+            price = np.maximum(price, _GIVE_WAY * cv2.dilate(saved, None)[::2, ::2])
+        step = round(math.sqrt(costs.base * _GRAIN_PRICE / 4**level) / overlaps[3] + 0.25, 2)
         amplitudes = _match(matches, price.astype(np.float32), overlaps, step, room)
         if len(places := np.flatnonzero(amplitudes.any(2))):
             room -= len(places)
             chosen = amplitudes.reshape(-1, 3)[places].T.astype(np.int64)
-            shading.append(Bases(2.0**level, matches.shape[1], np.diff(places, prepend=0), round(step, 2), chosen))
+            shading.append(Bases(2.0**level, matches.shape[1], np.diff(places, prepend=0), step, chosen))
         field = _enlarged(field + _softened(amplitudes * np.float32(step), level), levels[level - 1].shape)
     return shading
+
+
+def _prices(levels: list[np.ndarray], bits: float) -> dict[int, np.ndarray]:
+    """For each level, the squared error that a base must remove, per pixel of a lattice cell."""
+    fine = levels[0][..., 0] - _enlarged(cv2.extractChannel(levels[1], 0), levels[0].shape)
+    grain, prices = cv2.medianBlur(cv2.convertScaleAbs(cv2.pyrDown(abs(fine)), alpha=4), 11) / np.float32(4), {}
+    for level in range(_FINEST, _COARSEST + 1):
+        prices[level] = bits * (_GRAIN_PRICE * (1 + grain.clip(0, 6)) + (level < 3) * _CHANCE * grain**2) / 4**level
+        grain = cv2.pyrDown(grain)
+    return prices
+
+
+def _matches(residual: np.ndarray, field: np.ndarray, level: int) -> np.ndarray:
+    """The product of each base of a level with what the wider bases, summed in `field`, leave of the residual."""
+    spline = _overlaps(level, False)
+    return _softened(residual - cv2.sepFilter2D(field, -1, spline, spline), level)
 
 
 @kernel
