@@ -115,9 +115,8 @@ def main() -> None:
     others = [evidence(model, grey, proposal) for grey in photos for proposal in proposed(grey)]
     weights = logistic(np.array(faces), np.array(others))
     print("face_prior {:.2f}, vote_weight {:.2f}, face_weight {:.4f}".format(*weights))
-    print(
-        f"accepts {np.mean(faces @ weights > 0):.1%} of {len(faces)} faces, {np.mean(others @ weights > 0):.1%} of {len(others)} others"
-    )
+    for name, rows in (("faces", faces), ("others", others)):
+        print(f"accepts {np.mean(rows @ weights > 0):.1%} of {len(rows)} {name}")
 
 
 if __name__ == "__main__":

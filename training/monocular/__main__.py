@@ -55,12 +55,13 @@ def example(rng: Rng, evidence: Evidence, nearness: np.ndarray) -> Example:
 
 
 def scenes(rng: Rng, data: Path) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """RGB and inverse depth. The real scenes are few, so each comes mirrored too."""
+    """RGB and inverse depth. The real scenes are few, so each also comes mirrored, and cropped."""
     for path in sorted((data / "stereo/images").iterdir()):
         rgb, disparity = cv2.imread(str(path))[..., ::-1], np.load(data / "stereo/truth" / f"{path.stem}.npz")["disparity"]
-        yield from ((rgb[:, ::step], disparity[:, ::step].astype(float)) for step in (1, -1))
+        views = np.s_[:, :], np.s_[:, ::-1], np.s_[:-70, 30:-30]
+        yield from ((rgb[view], disparity[view].astype(float)) for view in views)
     photos = [cv2.imread(str(path))[..., ::-1] for path in sorted((data / "photos/images").iterdir())[::4]]
-    yield from (draw(rng, photos) for draw in [room] * 30 + [still_life] * 14)
+    yield from (draw(rng, photos) for draw in [room] * 16 + [still_life] * 10)
 
 
 def agreement(examples: list[Example], settings: MonocularSettings) -> float:

@@ -69,7 +69,7 @@ def _photograph(
 
 
 def _standing(rng: Rng, foot: Sequence[float], halves: np.ndarray) -> Solid:
-    return Solid(np.array(foot) + [0, halves[1], 0], halves, rng.uniform(0, 3), rng.choice(["box", "ball"]))
+    return Solid(np.add(foot, [0, halves[1], 0]), halves, rng.uniform(0, 3), rng.choice(["box", "ball"]))
 
 
 def room(rng: Rng, photos: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -17,7 +19,7 @@ def _layer(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> nn.Modu
 class ShadingNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        pairs = list(zip(WIDTHS, WIDTHS[1:], strict=False))
+        pairs = list(pairwise(WIDTHS))
         self.stem = _layer(6, WIDTHS[0], 2, 4)
         self.down = nn.ModuleList(nn.Sequential(_layer(fine, coarse, 2), _layer(coarse, coarse)) for fine, coarse in pairs)
         self.whole = nn.Sequential(nn.Conv2d(WIDTHS[-1], 128, 1), nn.ReLU())

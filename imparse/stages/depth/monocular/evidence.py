@@ -32,6 +32,8 @@ class Evidence(NamedTuple):
     """How far below the horizon the cell's surface lies on average."""
     brightness: np.ndarray
     """The logarithm of the cell's brightness over its surface's."""
+    distinctness: np.ndarray
+    """0 to 1: how unlike the backdrop the cell's surface looks."""
     plumb: np.ndarray
     """0 to 1: how much the cell lies among vertical lines."""
     receding: np.ndarray
@@ -50,9 +52,17 @@ def between(grid: np.ndarray, axis: int) -> np.ndarray:
     return (first + second) / 2
 
 
-def surface_means(values: np.ndarray, owners: np.ndarray, count: int = 0) -> np.ndarray:
-    """By surface id; 0 for a surface that owns no cell."""
-    return np.bincount(owners.ravel(), values.ravel(), count) / np.maximum(np.bincount(owners.ravel(), None, count), 1)
+def _surface_means(values: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """For each cell, the mean over its surface."""
+    return np.bincount(owners.ravel(), values.ravel())[owners] / np.bincount(owners.ravel())[owners]
+
+
+def _distinctness(looks: np.ndarray) -> np.ndarray:
+    """0 to 1: how unlike the backdrop each cell is. The backdrop is what the top and the upper sides of the frame show."""
+    upper = looks[: 2 * len(looks) // 3 + 1]
+    backdrop, cells = np.vstack([looks[0], upper[:, 0], upper[:, -1]]), looks.reshape(-1, looks.shape[2])
+    squares = (cells**2).sum(1)[:, None] + (backdrop**2).sum(1) - 2 * cells @ backdrop.T
+    return np.exp(-8 * (1 / (1 + squares) ** 2).mean(1)).reshape(looks.shape[:2])
 
 
 def _order(first: np.ndarray, second: np.ndarray, layers: Layers) -> np.ndarray:
@@ -117,7 +127,8 @@ def gather(image: Image, cues: Cues, sketch: Sketch, layers: Layers, surfaces: n
         (_order(*across, layers), _order(*down, layers)),
         (between(votes[0], 0), between(votes[1], 1)),
         (between(boundary, 0) * crossed, between(boundary, 1) * crossed),
-        surface_means(drop, owners)[owners],
-        (brightness - surface_means(brightness, owners)[owners]).clip(-0.5, 0.5),
+        _surface_means(drop, owners),
+        (brightness - _surface_means(brightness, owners)).clip(-0.5, 0.5),
+        _surface_means(_distinctness(np.dstack([resized(plane, size) for plane in cv2.split(cues.embedding)]) / 2), owners),
         *_perspective((_straight_lines(sketch, image.shape) + 0.5) / (columns, rows), owners.shape),
     )

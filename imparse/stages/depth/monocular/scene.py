@@ -9,7 +9,7 @@ from imparse.document.sketch import Sketch
 from imparse.image import Image
 from imparse.stages.cues.stage import Cues
 
-from .evidence import HORIZON, Evidence, between, gather, neighbours, surface_means
+from .evidence import HORIZON, Evidence, between, gather, neighbours
 from .settings import MonocularSettings
 from .springs import Springs, settle, spread
 
@@ -21,15 +21,11 @@ def from_layers(
     surfaces = np.require(surfaces, np.int32, "CW")
     evidence = gather(image, cues, sketch, layers, surfaces)
     field = nearness_field(evidence, settings)
-    nearness = spread(field, evidence.owners, surfaces, _fallbacks(field, evidence.owners, surfaces))
+    nearness = spread(field, evidence.owners, surfaces)
     shown = nearness[image.opaque]
     if not shown.size or np.ptp(shown) < 1e-6:
         return image.opaque * np.float32(0.5)
     return (nearness - shown.min()) / np.ptp(shown) * image.opaque
-
-
-def _fallbacks(field: np.ndarray, owners: np.ndarray, surfaces: np.ndarray) -> np.ndarray:
-    return surface_means(field, owners, surfaces.max() + 1)
 
 
 def nearness_field(evidence: Evidence, settings: MonocularSettings) -> np.ndarray:
@@ -48,7 +44,7 @@ def nearness_field(evidence: Evidence, settings: MonocularSettings) -> np.ndarra
             weight = np.where(order < 0, settings.contact_weight, weight)
         shown = (first > 0) & (second > 0)
         springs.append(Springs(*neighbours(cells)[axis], between(slope, axis) + step, weight * shown))
-    return settle(springs, y, settings.anchor)
+    return settle(springs, y, settings.anchor) + settings.subject * evidence.distinctness
 
 
 def _slopes(evidence: Evidence, x: np.ndarray, y: np.ndarray, settings: MonocularSettings) -> tuple[np.ndarray, np.ndarray]:

@@ -57,10 +57,10 @@ def _conjugate_gradients(
 
 
 @kernel
-def spread(field: np.ndarray, owners: np.ndarray, surfaces: np.ndarray, fallback: np.ndarray) -> np.ndarray:
+def spread(field: np.ndarray, owners: np.ndarray, surfaces: np.ndarray) -> np.ndarray:
     """The field at each pixel, from the cells of its own surface alone, so that it breaks exactly at borders.
 
-    A pixel with no such cell nearby takes its surface's `fallback`.
+    A pixel with no such cell nearby takes any others that are opaque.
     """
     rows, columns = surfaces.shape
     result = np.empty((rows, columns), np.float32)
@@ -68,13 +68,12 @@ def spread(field: np.ndarray, owners: np.ndarray, surfaces: np.ndarray, fallback
         y = (row + 0.5) * field.shape[0] / rows - 0.5
         for column in range(columns):
             x = (column + 0.5) * field.shape[1] / columns - 0.5
-            surface, mass = surfaces[row, column], 1e-6
-            total = mass * fallback[surface]
+            surface, total, mass = surfaces[row, column], 0.0, 1e-30
             for i in range(max(int(y + 1) - 2, 0), min(int(y + 1) + 2, field.shape[0])):
                 for j in range(max(int(x + 1) - 2, 0), min(int(x + 1) + 2, field.shape[1])):
-                    if owners[i, j] == surface:
-                        share = (2 - abs(y - i)) * (2 - abs(x - j))
-                        total += share * field[i, j]
-                        mass += share
+                    trust = 1.0 if owners[i, j] == surface else 1e-5 if owners[i, j] else 1e-10
+                    share = trust * (2 - abs(y - i)) * (2 - abs(x - j))
+                    total += share * field[i, j]
+                    mass += share
             result[row, column] = total / mass
     return result

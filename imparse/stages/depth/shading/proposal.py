@@ -13,7 +13,7 @@ from .light import fit_lighting
 SIDE = 96
 """The network sees whole objects in pictures of about this size."""
 _STRIDE = 16
-_ZOOMS = 0.85, 1.15, 1.6
+_ZOOMS = 0.75, 1.0, 1.25, 1.6
 
 
 def planes(brightness: np.ndarray, cover: np.ndarray, light: np.ndarray | None) -> np.ndarray:
@@ -47,9 +47,15 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 def propose_normals(brightness: np.ndarray, mask: np.ndarray, light: np.ndarray | None) -> np.ndarray:
     """(3, rows, columns) unit normals from linear brightness: the mean over several sizes, each also mirrored.
 
-    Bumps lit from one side look like hollows lit from the other. So that all views agree, the light is settled first.
+    Bumps lit from one side look like hollows lit from the other, and the network leans to bumps. So the light is settled
+    first, that all views agree, and a known light from the other side turns the relief inside out.
     """
+
+    def views(known: np.ndarray | None, zooms: tuple[float, ...]) -> np.ndarray:
+        return _unit(np.sum([_guess(brightness, mask, known, zoom * SIDE, flip) for zoom in zooms for flip in (False, True)], 0))
+
+    apparent = fit_lighting(brightness[mask], views(None, _ZOOMS[1:2])[:, mask], None).direction
     if light is None:
-        light = fit_lighting(brightness[mask], _guess(brightness, mask, None, SIDE, False)[:, mask], None).direction
-    views = [_guess(brightness, mask, light, zoom * SIDE, mirrored) for zoom in _ZOOMS for mirrored in (False, True)]
-    return _unit(np.sum(views, 0))
+        return views(apparent, _ZOOMS)
+    sense = np.float32([-1, -1, 1] if apparent[:2] @ light[:2] < -0.1 else [1, 1, 1])
+    return views(sense * light, _ZOOMS) * sense[:, None, None]

@@ -44,7 +44,7 @@ def from_shading(image: Image, sketch: Sketch, settings: ShadingSettings, light:
     height, normals = np.zeros(image.shape, np.float32), np.tile(np.float32([0, 0, 1]), (*image.shape, 1))
     if not image.opaque.any():
         return Shaded(height, normals, np.array([0.0, 0.0, 1.0]) if direction is None else direction, np.zeros(3), [])
-    x, y, columns, rows = cv2.boundingRect(image.opaque.view(np.uint8))
+    x, y, columns, rows = _object_box(image.opaque)
     window, frame = np.s_[y : y + rows, x : x + columns], Frame.fitting((columns, rows), settings.size)
     opaque = image.opaque[window]
     cover = resized(opaque.astype(np.float32), frame.working)
@@ -62,6 +62,14 @@ def from_shading(image: Image, sketch: Sketch, settings: ShadingSettings, light:
         for fold in frame.to_full(folds)
     ]
     return Shaded(height, normals, lighting.direction, albedo, placed)
+
+
+def _object_box(opaque: np.ndarray) -> list[int]:
+    """Its left, top, width and height, with a margin, so that a silhouette does not look like the picture's frame."""
+    corner, size = np.reshape(cv2.boundingRect(opaque.view(np.uint8)), (2, 2))
+    margin = size.max() // 25 + 1
+    low, high = (corner - margin).clip(0), np.minimum(corner + size + margin, opaque.shape[::-1])
+    return np.r_[low, high - low].tolist()
 
 
 def _direction(light: tuple | None) -> np.ndarray | None:
