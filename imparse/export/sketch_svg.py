@@ -12,11 +12,12 @@ from imparse.view import View
 from . import svg
 
 _BOUNDARY = 0.35  # the salience from which an edge counts as an outline
+_PENCIL = "#8c8c92"
 _PEN = {"fill": "none", "stroke-linecap": "round", "stroke-linejoin": "round"}
 
 
 def sketch_svg(view: View) -> bytes:
-    """Layers of textures (hidden), faint edges, lines in their own colour and width, blobs, and outlines weighted by salience."""
+    """Layers of textures (hidden), faint edges, dark lines in their own colour and width, blobs, and outlines weighted by salience."""
     sketch, image = view.document.sketch, view.document.image
     assert sketch is not None
     root, pen = svg.drawing(image), max((image.width * image.height) ** 0.5 / 450, 0.5)
@@ -26,11 +27,11 @@ def sketch_svg(view: View) -> bytes:
         strength = f"{min(np.ptp(texture.quantiles[-1]) / 250, 1) ** 0.5:.2f}"
         SubElement(textures, "path", id=f"texture-{texture.id}", d=svg.path_data(texture.outline, True), opacity=strength)
     details, lines, blobs, outlines = (svg.layer(root, name.lower(), name) for name in ("Details", "Lines", "Blobs", "Outlines"))
-    details.attrib |= _PEN | {"stroke": "#8c8c92"}
+    details.attrib |= _PEN | {"stroke": _PENCIL}
     outlines.attrib |= _PEN | {"stroke": "#1e1e22"}
     lines.attrib |= _PEN
     for stroke in sketch.strokes:
-        if stroke.kind == "edge":
+        if stroke.kind == "edge" or not _is_ink(stroke.colours[:, 1], stroke.colours[:, [0, -1]]):
             _path(
                 outlines if stroke.salience >= _BOUNDARY else details, stroke, stroke.points, pen * (0.4 + 1.2 * stroke.salience)
             )
@@ -39,8 +40,14 @@ def sketch_svg(view: View) -> bytes:
     for node in sketch.nodes:
         if node.colours is not None:
             place = {"cx": f"{node.x:g}", "cy": f"{node.y:g}", "r": f"{node.radius:g}"}
-            SubElement(blobs, "circle", place, id=f"blob-{node.id}", fill=svg.hex_colour(node.colours[0]))
+            ring = {} if _is_ink(*node.colours) else {"stroke": _PENCIL, "stroke-width": f"{0.4 * pen:.2f}"}
+            SubElement(blobs, "circle", place | ring, id=f"blob-{node.id}", fill=svg.hex_colour(node.colours[0]))
     return svg.encoded(root)
+
+
+def _is_ink(mark: np.ndarray, ground: np.ndarray) -> bool:
+    """A highlight would not show on paper in its own colour."""
+    return bool(mark.mean() < ground.mean())
 
 
 def _path(parent: Element, stroke: Stroke, points: np.ndarray, width: float, suffix: str = "") -> Element:
@@ -57,7 +64,6 @@ def _ridge(parent: Element, stroke: Stroke) -> None:
 
 def _curve(points: np.ndarray) -> str:
     """Cubic Beziers through the points. Handles are no longer than the shorter neighbour allows, so straight runs stay so."""
-    closed = len(points) > 3 and (points[0] == points[-1]).all()
     if len(points) < 3:
         return svg.path_data([points])
     chords = np.diff(points, axis=0)
@@ -70,5 +76,5 @@ def _curve(points: np.ndarray) -> str:
     return (
         svg.path_data([points[:1]])
         + "".join("C{:g},{:g} {:g},{:g} {:g},{:g}".format(*row) for row in controls)
-        + "Z" * bool(closed)
+        + "Z" * bool((points[0] == points[-1]).all())
     )

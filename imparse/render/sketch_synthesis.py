@@ -21,5 +21,6 @@ def draw_sketch_synthesis(view: View) -> np.ndarray:
 def synthesize(sketch: Sketch, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     """The strokes' profiles and the membrane between them, plus shading, plus sampled grain."""
     picture, free = paint(shape, sketch.strokes, sketch.nodes, sketch.colour)
-    picture += cv2.transform(shade(shape, sketch.shading) + sample_grain(sketch.textures, free, rng), OPPONENT.T)
+    shading = shade(shape, sketch.shading)
+    picture += cv2.transform(shading + sample_grain(sketch.textures, free, cv2.extractChannel(shading, 0), rng), OPPONENT.T)
     return cv2.convertScaleAbs(np.maximum(picture, 0))

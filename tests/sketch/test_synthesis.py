@@ -61,7 +61,7 @@ def test_the_sample_has_the_stored_quantiles_and_spares_the_strokes():
     (texture,) = sketch_of(grass(), textures=1).textures
     free = np.ones((180, 240), bool)
     free[:, 100:103] = False
-    sample = sample_grain([texture], free, np.random.default_rng(0))
+    sample = sample_grain([texture], free, np.zeros(free.shape, np.float32), np.random.default_rng(0))
     assert not sample[~free].any()
     quantiles = np.array([np.quantile(r[free], LEVELS) for r in FilterBank(free.shape).responses(sample[..., 0].copy())])
     assert abs(quantiles - texture.quantiles).mean() < 0.15 * abs(texture.quantiles).mean()

@@ -19,6 +19,8 @@ class Costs:
     cue_weight: float
     noise: float
     clutter_weight: float
+    stroke: float
+    """What the pursuit asks of a stroke, before there is a prior. It stays low, since the operators may join short ones."""
     length: float
     gap: float
     nodes: np.ndarray
@@ -32,14 +34,15 @@ class Costs:
     def of(cls, settings: SketchSettings, detail: float, pixels: int) -> Costs:
         """Less detail trusts the profiles less and the boundary cue alone is left; a larger image asks for longer strokes."""
         coarse, zoom = 1 - 2 * detail, float(np.clip((pixels / OBJECT_AREA) ** 0.5, 0.5, 3))
-        price = 2**coarse * zoom ** (0.5 + 0.5 * coarse)
+        price = (3 if coarse > 0 else 2) ** coarse * zoom ** (0.5 + 0.5 * coarse)
         nodes = [settings.blob_cost, settings.end_cost, settings.corner_cost, settings.junction_cost, settings.cross_cost]
         return cls(
             fit_weight=settings.fit_weight * 2 ** -(coarse + max(coarse, 0) ** 2),
             cue_weight=settings.cue_weight,
             noise=settings.noise * 1.5**coarse,
             clutter_weight=settings.clutter_weight * 2**coarse,
-            length=settings.length_cost * (3.5 if coarse > 0 else 1.5) ** coarse,
+            stroke=0.7 * settings.end_cost * min(price, 1),
+            length=settings.length_cost * (2.6 if coarse > 0 else 1.5) ** coarse,
             gap=settings.gap_cost,
             nodes=price * np.array(nodes),
             bend=price * settings.bend_cost,

@@ -146,7 +146,7 @@ def _snapped(contours: Chains, steps: np.ndarray, floor: np.ndarray) -> Chains:
     peak = (across[:, 1:-1] * np.exp(-(_SHIFTS[1:-1] ** 2) / 10)).argmax(1) + 1
     before, here, after = (across[np.arange(len(peak)), peak + k] for k in (-1, 0, 1))
     shift = _SHIFTS[peak] + (0.5 * (after - before) / np.maximum(2 * here - before - after, 1e-3)).clip(-0.7, 0.7)
-    clear = contours.blurred((here / read(floor, contours.points) - 0.8).clip(0, 1), 1, 2)
+    clear = contours.blurred((here / read(floor, contours.points) - 1.1).clip(0, 1), 1, 2)
     moved = Chains(contours.points + (contours.blurred(shift, 1) * clear)[:, None] * contours.normals, contours.starts)
     sharp, soft = moved.smoothed(1), moved.smoothed(1, 2, 3)
     return Chains(soft.points + clear[:, None] * (sharp.points - soft.points), contours.starts)

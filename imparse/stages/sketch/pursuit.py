@@ -47,7 +47,7 @@ def pursue(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, blobs: l
     chains, owners = candidates.chains, np.full(rgb.shape[:2], _FREE, np.int32)
     for blob in blobs:
         cv2.circle(owners, (round(blob.x), round(blob.y)), round(blob.shape.width / 2 + _MARGIN), _BLOB, -1)
-    price = 0.7 * costs.nodes[1]
+    price = costs.stroke
     order = np.argsort(-(chains.sums(merit) - price) / (chains.counts + _PIECE), kind="stable")
     runs = _take(owners, chains.points, chains.starts, order, candidates.gain, candidates.support, candidates.width, price)
     counts = runs[:, 1] - runs[:, 0]
@@ -76,9 +76,7 @@ def _candidates(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, cos
     merit = (
         gain * np.where((width > 0) & (gain > _CLEAR_LINE * costs.fit_weight), _LINE_PREFERENCE, 1) + costs.cue_weight * covered
     )
-    return Candidates(
-        chains, kind, gain + costs.cue_weight * support, support, width / 2 + _MARGIN
-    ), gain + costs.cue_weight * covered
+    return Candidates(chains, kind, gain + costs.cue_weight * support, support, width), merit
 
 
 def _along_frame(points: np.ndarray, normals: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

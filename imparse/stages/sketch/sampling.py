@@ -19,8 +19,8 @@ _MOMENTUM = 0.8
 _BINS = 128
 
 
-def sample_grain(textures: Sequence[Texture], free: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Float32 opponent colours, 0 outside the texture domain `free`.
+def sample_grain(textures: Sequence[Texture], free: np.ndarray, shading: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Float32 opponent colours, 0 outside the texture domain `free`. `shading` is the brightness that they will lie on.
 
     Starting from noise, each round replaces every response by the target of the same rank within its texture, and rebuilds the
     plane that comes nearest to all of them. Stroke pixels stay at 0 throughout, as the boundary condition.
@@ -31,7 +31,7 @@ def sample_grain(textures: Sequence[Texture], free: np.ndarray, rng: np.random.G
     labels = labels.clip(0, len(textures))
     targets = np.array([np.zeros_like(textures[0].quantiles), *(t.quantiles for t in textures)], float).transpose(1, 0, 2)
     bank = FilterBank((free.shape[0], free.shape[1]))
-    plane = rng.standard_normal(free.shape, np.float32) * (np.ptp(targets[-1], axis=1) / 6).astype(np.float32)[labels]
+    plane = _start(shading, (np.ptp(targets[-1], axis=1) / 6).astype(np.float32)[labels], rng) * free
     before = plane
     for turn in range(_ROUNDS):
         ahead, before = plane + _MOMENTUM * (turn > 1) * (plane - before), plane
@@ -45,6 +45,17 @@ def sample_grain(textures: Sequence[Texture], free: np.ndarray, rng: np.random.G
     noise = 5 * (cv2.GaussianBlur(noise, (3, 3), 0) - cv2.GaussianBlur(noise, (0, 0), 1.5)).reshape(noise.shape)
     grain[..., 1:] += 0.6 * noise * np.array([0, *(t.chroma for t in textures)], np.float32)[labels][..., None]
     return grain
+
+
+def _start(shading: np.ndarray, spread: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Noise that is stronger at the shading's small marks.
+
+    Matching keeps ranks, so a texture's largest responses end up on the marks and not on the plain ground between them.
+    """
+    marks = shading - cv2.GaussianBlur(shading, (5, 5), 1.0)
+    activity = cv2.GaussianBlur(abs(marks), (7, 7), 1.5) + 0.2 * spread + 0.1
+    emphasis = (activity / cv2.blur(activity, (21, 21))).clip(0, 2)
+    return rng.standard_normal(shading.shape, np.float32) * spread * emphasis
 
 
 def matched(response: np.ndarray, labels: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
