@@ -11,7 +11,7 @@ _MOST = 2_000_000  # vertices
 
 
 def scene_ply(view: View) -> bytes:
-    """x is right, y up and z towards the viewer: in millimetres from the camera if the depth is metric, else in working pixels."""
+    """x right, y up, z towards the viewer: in millimetres from the camera if the depth is metric, else in working pixels."""
     mesh = scene_mesh(view.part("depth"), view.maps["nearness.png"], view.image.rgb, _MOST)
     vertices = np.empty(len(mesh.points), [("point", "<f4", 3), ("colour", "u1", 3)])
     faces = np.empty(len(mesh.faces), [("count", "u1"), ("corners", "<i4", 3)])

@@ -37,7 +37,7 @@ def as_shares(depth: Depth, values: np.ndarray) -> np.ndarray:
 
 
 def scene_points(depth: Depth, shares: np.ndarray) -> np.ndarray:
-    """(rows, columns, 3) float32, x right, y up and z towards the viewer: millimetres from the camera if there is one, else pixels.
+    """(rows, columns, 3) float32, x right, y up, z towards the viewer: in millimetres if there is a camera, else pixels.
 
     `depth` is in pixels of the same size as `shares`.
     """

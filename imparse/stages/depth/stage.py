@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -158,7 +159,7 @@ def with_surfaces(depth: Depth, maps: dict[str, np.ndarray], surfaces: np.ndarra
     order = np.argsort(ids, kind="stable")
     starts = np.flatnonzero(np.diff(ids[order], prepend=0, append=-1))
     found = []
-    for pixels in (order[first:last] for first, last in zip(starts, starts[1:], strict=False)):
+    for pixels in (order[first:last] for first, last in pairwise(starts)):
         some = pixels[::stride]
         places = np.stack(np.divmod(some, surfaces.shape[1])[::-1], 1)
         slope = np.linalg.lstsq(places - places.mean(0), values[some] - values[some].mean())[0] / pixel

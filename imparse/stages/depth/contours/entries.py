@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ def contours(primitives: Primitives, zoom: np.ndarray, in_unit: Callable[[np.nda
     segments, kinds, step = primitives.segments, np.maximum(primitives.types, 1), POINTS // 2
     points, depths = (segments.points[:, ::step] + 0.5) / zoom - 0.5, in_unit(primitives.disparity[:, ::step]).astype(float)
     starts = np.flatnonzero(np.diff(segments.strokes * len(KINDS) + kinds, prepend=-1, append=-1)).tolist()
-    runs = sorted(zip(starts, starts[1:], strict=False), key=lambda run: segments.strokes[run[0]])
+    runs = sorted(pairwise(starts), key=lambda run: segments.strokes[run[0]])
     return [
         Contour(
             id=number,

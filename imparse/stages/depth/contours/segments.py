@@ -66,7 +66,7 @@ def pixels(places: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.n
 
 
 def wing_planes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Robust planes through (n, side, POINTS, ACROSS) values: their level at each point of the stroke, and their outward slope."""
+    """Robust planes through (n, side, POINTS, ACROSS) values: their level along the stroke, and their outward slope."""
     half = POINTS // 2
     along = _median(values[:, :, -half:] - values[:, :, :half]) / (POINTS - half)
     outward = (_median(values[..., 2:] - values[..., :2]) / (ACROSS[2] - ACROSS[0])).clip(-1, 1)

@@ -1,4 +1,4 @@
-"""Undo what differs between two views besides the viewpoint: a vertical offset, a slight turn, and the exposure."""
+"""Find and undo a vertical offset or a slight turn between two views."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from imparse.image import resized
 
 _CORNER_AREA = 160_000  # pixels of the pictures in which corners are paired
 _FEWEST = 12  # pairs of corners that make an estimate
-_LEVELS = np.linspace(0.02, 0.98, 13)
 
 
 def texture(rgb: np.ndarray) -> np.ndarray:
@@ -94,24 +93,3 @@ class Misalignment:
         # Under a pixel, a turn cannot be told from faults of rectification, which leave the columns right.
         across = x - (weights[1] if abs(weights[1]) > 2 else 0) * terms[2]
         return cv2.remap(right, across, down, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-
-
-def equally_exposed(left: np.ndarray, right: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Both views under the left one's tone curves, given the (n, 3) colours of matched pixels in each.
-
-    What the right view has burnt out is burnt out in the left one too.
-    """
-    if len(ours) < 10 * len(_LEVELS):
-        return left, right
-    wanted, given = (np.sort(colours, 0)[(_LEVELS * len(colours)).astype(int)].astype(float) for colours in (ours, theirs))
-    if abs(wanted - given).mean() < 3:
-        return left, right
-    curves = np.stack([_tone_curve(*knots) for knots in zip(given.T, wanted.T, strict=True)], 1).astype(np.float32)
-    return np.minimum(left, curves[-1]), cv2.LUT(right, curves[None])
-
-
-def _tone_curve(given: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The 256 values of a curve through the knots, continued to black and with the gain of the brightest."""
-    given, first = np.unique(given.clip(1, 254), return_index=True)
-    wanted = wanted[first]
-    return np.interp(np.arange(256), np.r_[0, given, 255], np.r_[0, wanted, 255 * wanted[-1] / given[-1]])

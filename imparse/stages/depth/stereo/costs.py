@@ -14,7 +14,7 @@ CHANNELS = 16
 UNRELATED = 128  # the cost of descriptors at a right angle; equal ones cost 0
 UNSEEN = 45  # the cost of a match beyond the frame: between a true match and a chance one
 _COLOUR_REACH = 18  # the summed difference in red, green and blue that costs the most
-_MARGIN = 5  # pixels that the network loses on each side
+MARGIN = 5  # pixels that the network loses on each side
 _STRIP = 40_000  # pixels described at once, so that the network's layers stay in the processor's cache
 _CENSUS = [(x * reach, y * reach) for reach in (1, 2) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
 
@@ -26,20 +26,20 @@ def _learned(padded: np.ndarray) -> np.ndarray:
 def _census(padded: np.ndarray) -> np.ndarray:
     """Whether each of 16 neighbours is brighter than the pixel, softened where the difference may be noise."""
     grey = 0.3 * padded[0] + 0.59 * padded[1] + 0.11 * padded[2]
-    rows, columns = np.subtract(grey.shape, 2 * _MARGIN)
-    differences = np.stack([grey[_MARGIN + y :, _MARGIN + x :][:rows, :columns] for x, y in _CENSUS])
-    differences -= cv2.GaussianBlur(grey, (3, 3), 0.6)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+    rows, columns = np.subtract(grey.shape, 2 * MARGIN)
+    differences = np.stack([grey[MARGIN + y :, MARGIN + x :][:rows, :columns] for x, y in _CENSUS])
+    differences -= cv2.GaussianBlur(grey, (3, 3), 0.6)[MARGIN:-MARGIN, MARGIN:-MARGIN]
     return differences / (abs(differences) + 2)
 
 
 def cost_volume(left: np.ndarray, right: np.ndarray, lowest: int, count: int, settings: StereoSettings) -> np.ndarray:
     """(rows, columns, count) uint8 costs of the disparities from `lowest` up: the angle between descriptors, and colour."""
     describe = _learned if settings.descriptor == "network" else _census
-    views = [cv2.copyMakeBorder(view, *[_MARGIN] * 4, cv2.BORDER_REFLECT_101) for view in (left, right)]
+    views = [cv2.copyMakeBorder(view, *[MARGIN] * 4, cv2.BORDER_REFLECT_101) for view in (left, right)]
     costs, step = np.empty((*left.shape[:2], count), np.uint8), max(_STRIP // left.shape[1], 48)
     for top in range(0, len(costs), step):
         ours, theirs = (
-            np.ascontiguousarray(view[top : top + step + 2 * _MARGIN].transpose(2, 0, 1), np.float32) for view in views
+            np.ascontiguousarray(view[top : top + step + 2 * MARGIN].transpose(2, 0, 1), np.float32) for view in views
         )
         _compare(describe(ours), describe(theirs), ours, theirs, float(settings.colour), lowest, costs[top : top + step])
     return costs
@@ -55,7 +55,7 @@ def _read_row(descriptors: np.ndarray, rgb: np.ndarray, y: int, row: np.ndarray)
         row[CHANNELS, x] = np.float32(1) / np.sqrt(squares)
     for c in range(CHANNELS + 3):
         for x in range(row.shape[1]):
-            row[c, x] = descriptors[c, y, x] * row[CHANNELS, x] if c < CHANNELS else rgb[c - CHANNELS, y + _MARGIN, x + _MARGIN]
+            row[c, x] = descriptors[c, y, x] * row[CHANNELS, x] if c < CHANNELS else rgb[c - CHANNELS, y + MARGIN, x + MARGIN]
 
 
 @vector_kernel
@@ -69,29 +69,25 @@ def _compare(
     costs: np.ndarray,
 ) -> None:
     rows, columns, count = costs.shape
-    left, row = np.empty((CHANNELS + 3, columns), np.float32), np.empty((CHANNELS + 3, columns), np.float32)
-    # The right row is reversed and padded, so that a pixel's candidates lie side by side.
-    right, last = np.zeros((CHANNELS + 3, columns + count), np.float32), columns - 1 - lowest
-    first, after = max(-lowest, 0), min(last + 1, columns + count)
+    left, right = np.empty((CHANNELS + 3, columns), np.float32), np.empty((CHANNELS + 3, columns), np.float32)
+    # A row's costs are found one disparity at a time, in long loops that vectorise well, and then turned.
+    turned, slope = np.full((count, columns), UNSEEN, np.uint8), np.float32(colour / _COLOUR_REACH)
     for y in range(rows):
         _read_row(ours, our_rgb, y, left)
-        _read_row(theirs, their_rgb, y, row)
-        for c in range(CHANNELS + 3):
-            for i in range(first, after):
-                right[c, i] = row[c, np.uint64(last - i)]
-        for x in range(columns):
-            for d in range(count):
-                i, cosine, apart = np.uint64(columns - 1 - x + d), np.float32(0), np.float32(0)
+        _read_row(theirs, their_rgb, y, right)
+        for d in range(count):
+            first, partner = max(lowest + d, 0), max(-lowest - d, 0)
+            for k in range(columns - abs(lowest + d)):
+                x, i, cosine, apart = np.uint64(first + k), np.uint64(partner + k), np.float32(0), np.float32(0)
                 for c in range(CHANNELS):
                     cosine += left[c, x] * right[c, i]
                 for c in range(CHANNELS, CHANNELS + 3):
                     apart += abs(left[c, x] - right[c, i])
                 angle = np.float32(UNRELATED + 0.5) - np.float32(UNRELATED) * max(cosine, np.float32(0))
-                costs[y, x, d] = np.int32(angle + np.float32(colour / _COLOUR_REACH) * min(apart, np.float32(_COLOUR_REACH)))
-            for d in range(min(x - lowest - columns + 1, count)):
-                costs[y, x, d] = UNSEEN
-            for d in range(max(x - lowest + 1, 0), count):
-                costs[y, x, d] = UNSEEN
+                turned[d, x] = np.int32(angle + slope * min(apart, np.float32(_COLOUR_REACH)))
+        for column in range(columns):
+            for d in range(count):
+                costs[y, column, d] = turned[d, column]
 
 
 @kernel

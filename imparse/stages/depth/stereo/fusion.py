@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from imparse.kernel import vector_kernel
@@ -11,21 +13,24 @@ from .settings import StereoSettings
 
 CANDIDATES = 8
 _LEVER = 4  # pixels over which a difference in slope opens a gap
-_SWEEPS = 6
+_SWEEPS = 12
 _REWEIGHTING = 0.35  # of a belief in a message, as in tree-reweighted propagation; about 2 over the number of neighbours
 
 
-def fused(
-    candidates: np.ndarray,
-    patches: Patches,
-    costs: np.ndarray,
-    disparity: np.ndarray,
-    trust: np.ndarray,
-    settings: StereoSettings,
-) -> np.ndarray:
+class Evidence(NamedTuple):
+    costs: np.ndarray
+    weights: np.ndarray
+    """Of each pixel's costs."""
+    disparity: np.ndarray
+    """The first matches."""
+    trust: np.ndarray
+    """In each of those, from 0 to 1."""
+
+
+def fused(candidates: np.ndarray, patches: Patches, evidence: Evidence, settings: StereoSettings) -> np.ndarray:
     """(patches, 3) planes out of (patches, 3, CANDIDATES). Each is a slope across, a slope down and a level at the origin."""
     candidates = np.ascontiguousarray(candidates, np.float32)
-    beliefs = _misfits(patches.labels, candidates, costs, disparity, trust * np.float32(settings.loyalty))
+    beliefs = _misfits(patches.labels, candidates, *evidence[:3], evidence.trust * np.float32(settings.loyalty))
     middles, weights = (
         patches.middles.astype(np.float32),
         (patches.strengths * settings.tear / settings.tear_gap).astype(np.float32),
@@ -36,8 +41,10 @@ def fused(
 
 
 @vector_kernel
-def _misfits(labels: np.ndarray, planes: np.ndarray, costs: np.ndarray, disparity: np.ndarray, pull: np.ndarray) -> np.ndarray:
-    """(patches, CANDIDATES): the matching cost along each plane, and its distance from the first matches. Reads a chequerboard."""
+def _misfits(
+    labels: np.ndarray, planes: np.ndarray, costs: np.ndarray, own: np.ndarray, disparity: np.ndarray, pull: np.ndarray
+) -> np.ndarray:
+    """(patches, CANDIDATES): each plane's matching cost and distance from the first matches, on every other pixel."""
     misfits, top = np.zeros((len(planes), CANDIDATES), np.float32), np.float32(costs.shape[2] - 1.001)
     for y in range(labels.shape[0]):
         for x in range(y & 1, labels.shape[1], 2):
@@ -48,7 +55,7 @@ def _misfits(labels: np.ndarray, planes: np.ndarray, costs: np.ndarray, disparit
                 whole = np.uint32(inside)
                 below, above = np.float32(costs[y, x, whole]), np.float32(costs[y, x, whole + np.uint32(1)])
                 cost = below + (inside - np.float32(whole)) * (above - below) + np.float32(10) * abs(d - inside)
-                misfits[i, k] += np.float32(2) * (cost + pull[y, x] * min(abs(d - disparity[y, x]), np.float32(2)))
+                misfits[i, k] += np.float32(2) * (own[y, x] * cost + pull[y, x] * min(abs(d - disparity[y, x]), np.float32(2)))
     return misfits
 
 

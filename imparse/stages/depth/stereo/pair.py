@@ -16,8 +16,9 @@ from imparse.stages.cues.stage import Cues
 from ..contours.primitives import Primitives
 from ..contours.segments import cut
 from ..settings import DepthSettings
-from .alignment import Misalignment, equally_exposed, shrunk
+from .alignment import Misalignment, shrunk
 from .enlarge import enlarged
+from .exposure import equally_exposed
 from .matching import match
 from .surfaces import fill
 from .survey import Survey, survey
@@ -56,7 +57,7 @@ def from_stereo(
 
     size, lowest, count = _search(image.frame.working, overview, settings.stereo.volume)
     left = image.rgb if size == image.frame.working else resized(image.source, size)
-    views = equally_exposed(left, resized(levelled, size), overview.ours, overview.theirs)
+    views = equally_exposed(left, resized(levelled, size), overview.samples)
     matches = match(*views, lowest, count, settings.stereo)
     if settings.check_swap and seems_swapped(matches):
         raise InputError("the views seem swapped: give the left one as the input, or overrule this with --no-swap-check")
@@ -76,6 +77,8 @@ def _checked(overview: Survey, corners_agree: bool) -> list[str]:
         return ["the views have almost no texture to match, so the disparity is a guess"]
     if overview.resemblance < (0.6 if corners_agree else 0.78):
         raise InputError("the views do not match: they show different scenes, or were not taken side by side")
+    if overview.resemblance > 0.999 and abs(overview.lowest + overview.highest) < 0.005:
+        return ["the views show no parallax: they seem to be the same picture"]
     if overview.resemblance < 0.8:
         return ["much of the left view has no match in the right one; see data/confidence.png"]
     return []
@@ -102,7 +105,7 @@ def hidden_pixels(disparity: np.ndarray) -> np.ndarray:
 
 def _record(misalignment: Misalignment | None, overview: Survey, side: int) -> Alignment:
     offset, turn = misalignment.weights[:2].tolist() if misalignment else (0.0, 0.0)
-    exposure = (int(overview.theirs.sum()) + 1) / (int(overview.ours.sum()) + 1)
+    exposure = overview.samples.exposure
     return Alignment(
         vertical_offset=round(offset * side, 2), turn=round(math.degrees(math.atan(turn)), 3), exposure=round(exposure, 3)
     )

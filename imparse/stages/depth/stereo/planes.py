@@ -6,32 +6,28 @@ import numpy as np
 
 from imparse.kernel import kernel, vector_kernel
 
-from .fusion import fused
+from .fusion import Evidence, fused
 from .patches import Patches
 from .settings import StereoSettings
 
 _DIFFUSIONS = (0, 2, 8, 40)  # further rounds before each fit, which so draws on ever more of a surface
-_CELLS = (30, 70, 160)  # pixels across the cells in which one patch's plane is offered to all
-_TILT = np.array([0.06, 0.3])  # the spread of the random slopes tried, across and down
+_CELLS = ((30, 60, 160), (30, 90, 400))  # pixels across the cells in which one patch's plane is offered to all, in turn
+_TILT = np.array([0.06, 0.3])  # the spread of the random slopes tried in the smallest cells, across and down
 
 
-def planar_disparity(
-    patches: Patches,
-    costs: np.ndarray,
-    disparity: np.ndarray,
-    trust: np.ndarray,
-    settings: StereoSettings,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """The piecewise planar surface that best explains the costs. The first matches, weighted by `trust`, propose the planes."""
-    labels, planes = patches.labels, np.zeros((len(patches.centres), 3))
+def planar_disparity(patches: Patches, evidence: Evidence, settings: StereoSettings, rng: np.random.Generator) -> np.ndarray:
+    """The piecewise planar surface that best explains the costs. The first matches propose the planes."""
+    labels, planes, (costs, _, disparity, trust) = patches.labels, np.zeros((len(patches.centres), 3)), evidence
     for spread in (1e4, 3.0):
         planes = _fitted(_moments(labels, planes, disparity, trust + np.float32(1e-3), spread))
     for number in range(settings.rounds):
         moments = _moments(labels, planes, disparity, trust, 1.0)
         fits = _widening_fits(moments.copy(), planes, patches)
-        offers = [_offered(fits[1] if (k + number) % 2 else planes, moments[:, 0], patches, k, rng) for k in range(len(_CELLS))]
-        planes = fused(np.stack([planes, *fits, *offers], 2), patches, costs, disparity, trust, settings)
+        offers = [
+            _offered(fits[1] if (k + number) % 2 else planes, moments[:, 0], patches, size, _TILT * (k == 0), rng)
+            for k, size in enumerate(_CELLS[number // 2 % 2])
+        ]
+        planes = fused(np.stack([planes, *fits, *offers], 2), patches, evidence, settings)
     across, down, level = (values[labels] for values in planes.T.astype(np.float32))
     x, y = np.arange(labels.shape[1], dtype=np.float32), np.arange(len(labels), dtype=np.float32)[:, None]
     return (across * x + down * y + level).clip(0, costs.shape[2] - 1)
@@ -48,20 +44,22 @@ def _widening_fits(moments: np.ndarray, planes: np.ndarray, patches: Patches) ->
     return fits
 
 
-def _offered(planes: np.ndarray, support: np.ndarray, patches: Patches, size: int, rng: np.random.Generator) -> np.ndarray:
-    """In each cell of a shifted grid, the plane of one patch, drawn by its `support`. The smallest cells tilt theirs at random."""
-    x, y = (patches.centres * [1, 1.5] / _CELLS[size] + rng.random(2)).astype(int).T
+def _offered(
+    planes: np.ndarray, support: np.ndarray, patches: Patches, size: int, tilt: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """In each cell of a shifted grid, the plane of one patch, drawn by its `support` and tilted at random."""
+    x, y = (patches.centres * [1, 1.5] / size + rng.random(2)).astype(int).T
     cell, waits = x * (y.max() + 1) + y, rng.exponential(size=len(planes)) / (support + 1e-9)
     soonest, seeds = np.full(cell.max() + 1, np.inf), np.zeros(cell.max() + 1, int)
     np.minimum.at(soonest, cell, waits)
     seeds[cell[waits == soonest[cell]]] = np.flatnonzero(waits == soonest[cell])
-    tilts = rng.standard_normal((len(seeds), 2)) * _TILT * (size == 0)
+    tilts = rng.standard_normal((len(seeds), 2)) * tilt
     return (planes[seeds] + np.c_[tilts, -(tilts * patches.centres[seeds]).sum(1)])[cell]
 
 
 @kernel
 def _moments(labels: np.ndarray, planes: np.ndarray, disparity: np.ndarray, trust: np.ndarray, spread: float) -> np.ndarray:
-    """(patches, 9) sums for a least-squares plane, in which matches fade as they lie farther than `spread` from the present one."""
+    """(patches, 9) sums for a least-squares plane, in which matches fade beyond `spread` from the present one."""
     sums = np.zeros((len(planes), 9))
     for y in range(labels.shape[0]):
         for x in range(y & 1, labels.shape[1], 2):

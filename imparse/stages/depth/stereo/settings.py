@@ -48,9 +48,9 @@ class StereoSettings(Options, frozen=True):
     """Across any stroke, that link is also multiplied by this power of one minus its salience."""
     boundary: Weight = 1.0
     """And everywhere by this power of one minus the boundary cue."""
-    patch: Annotated[int, Meta(ge=4, le=64)] = 10
+    patch: Annotated[int, Meta(ge=4, le=64)] = 9
     """The width of the patches that get a plane each, in pixels."""
-    rounds: Count = 5
+    rounds: Count = 6
     """How often new planes are proposed."""
     loyalty: Weight = 5
     """Per pixel of disparity, up to 2, between a plane and a trusted first match."""

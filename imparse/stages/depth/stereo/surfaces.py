@@ -13,6 +13,8 @@ from ..contours.primitives import Primitives, find_primitives
 from ..contours.segments import Segments
 from ..settings import DepthSettings
 from . import semiglobal
+from .costs import MARGIN
+from .fusion import Evidence
 from .matching import Matches, filled_from_behind, without_speckles
 from .patches import find_patches
 from .planes import planar_disparity
@@ -41,13 +43,14 @@ def fill(
         return Walls.of(find_primitives(segments, dense, misfit, cues.figure, settings.contours, rng), first.shape)
 
     rough, trust = filled_from_behind(first, known), known * np.minimum(matches.margin / _CLEAR, 1)
-    boundary = np.pad(resized(cues.boundary, first.shape[::-1]).clip(0, 1), (0, 1), "edge")
+    own, boundary = _own_evidence(matches.contrasts), np.pad(resized(cues.boundary, first.shape[::-1]).clip(0, 1), (0, 1), "edge")
     strength = semiglobal.links(matches.contrasts, _BETWEEN_PATCHES) * (1 - boundary) ** stereo.boundary
     if stereo.strokes:
         walls = walls_on(rough)
         trimmed = walls.trimmed(rough)
         strength, trust, rough = walls.weakened(strength, stereo), trust * (trimmed == rough), trimmed
-    planar = planar_disparity(find_patches(rgb, rough, known, strength, stereo.patch), costs, first, trust, stereo, rng)
+    patches = find_patches(rgb, rough, known, strength, stereo.patch)
+    planar = planar_disparity(patches, Evidence(costs, own, first, trust * own), stereo, rng)
 
     walls, strength = walls_on(planar), semiglobal.links(matches.contrasts, _LAST_PASS)
     if stereo.strokes:
@@ -56,6 +59,12 @@ def fill(
     disparity, _ = semiglobal.winners(semiglobal.aggregated(costs, strength, _LAST_PASS))
     disparity = _tidied(disparity, known & (abs(disparity - first) < 1), rgb)
     return disparity, _confidence(disparity, first, trust), walls.primitives
+
+
+def _own_evidence(contrasts: np.ndarray) -> np.ndarray:
+    """How far each pixel's cost speaks for itself, up to 1. A blank pixel beside a strong edge matches wherever that edge does."""
+    local = cv2.blur(np.maximum(contrasts[0], contrasts[1]), (2, 2), anchor=(0, 0))[:-1, :-1] + 1
+    return np.minimum(2 * local / cv2.dilate(local, np.ones((2 * MARGIN + 1,) * 2, np.uint8)), 1)
 
 
 @kernel

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from .alignment import shrunk, texture
+from .exposure import Samples
 from .matching import match, partners, without_speckles
 from .settings import Smoothness, StereoSettings
 
@@ -24,9 +25,7 @@ class Survey:
     """With `lowest`, the disparities to search, as shares of the width."""
     resemblance: float | None
     """The correlation of the views' texture once they are matched. None if neither has any."""
-    ours: np.ndarray
-    theirs: np.ndarray
-    """With `ours`, the (n, 3) colours of matched pixels."""
+    samples: Samples
 
 
 def survey(left: np.ndarray, right: np.ndarray) -> Survey:
@@ -43,11 +42,11 @@ def survey(left: np.ndarray, right: np.ndarray) -> Survey:
     resemblance = float((ours * theirs).sum() / np.sqrt((ours**2).sum() * (theirs**2).sum() + 1e-6))
     sure = without_speckles(matches.disparity, matches.agreed & alike & (matches.margin > 120), _SPECKLE)
     found = disparity[sure] if sure.any() else np.zeros(1)
+    y, x = np.nonzero(sure)[0], columns[sure]
     slack = 1.5 + 0.1 * float(np.ptp(found))
     return Survey(
         (float(found.min()) - slack) / width,
         (float(found.max()) + slack) / width,
         resemblance if textured else None,
-        left[sure],
-        right[np.nonzero(sure)[0], columns[sure]],
+        Samples(left[sure], right[y, x], (np.stack([x, y], 1) + 0.5) / [width, len(left)]),
     )

@@ -30,4 +30,4 @@ def seems_swapped(matches: Matches) -> bool:
     lean = votes.sum() / (len(votes) + 60)
     if (found > 0.5).sum() < 0.03 * len(found) and (found < -1).sum() > 0.5 * len(found):
         return bool(lean < 0.1)
-    return bool(lean < -0.25 and (found < -1).sum() > 0.1 * len(found))
+    return bool(lean < -0.2 and (found < -1).sum() > 0.1 * len(found))
