@@ -17,7 +17,7 @@ _PEN = {"fill": "none", "stroke-linecap": "round", "stroke-linejoin": "round"}
 
 
 def sketch_svg(view: View) -> bytes:
-    """Layers of textures (hidden), faint edges, dark lines in their own colour and width, blobs, and outlines weighted by salience."""
+    """Layers of textures (hidden), faint edges, dark lines as they are, blobs, and outlines weighted by salience."""
     sketch, image = view.document.sketch, view.document.image
     assert sketch is not None
     root, pen = svg.drawing(image), max((image.width * image.height) ** 0.5 / 450, 0.5)

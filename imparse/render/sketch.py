@@ -66,7 +66,7 @@ def _enlarged(picture: np.ndarray) -> np.ndarray:
 def _draw_strokes(picture: np.ndarray, sketch: Sketch, shape: tuple[int, int], strength: float) -> None:
     zoom, groups = picture.shape[0] / shape[0], defaultdict(list)
     for stroke in sketch.strokes:
-        groups[min(int(stroke.salience * 1.3 * _SHADES), _SHADES - 1), stroke.kind].append((stroke.points + 0.5) * zoom - 0.5)
+        groups[min(int(stroke.salience * _SHADES), _SHADES - 1), stroke.kind].append((stroke.points + 0.5) * zoom - 0.5)
     for (shade, kind), lines in sorted(groups.items()):
         share = shade / (_SHADES - 1)
         red, green, blue = (round(255 - strength * (0.55 + 0.45 * share) * (255 - value)) for value in STROKE_COLOURS[kind])

@@ -21,10 +21,11 @@ _MARGIN = 1.8  # a stroke takes the pixels this far beyond its outer steps
 _OFF_CREST = 0.45  # of the boundary cue counts for a stroke that does not follow its crest
 _SCRAP = 10  # points; an edge this short that runs into a ridge, or close beside a stroke, is only what is left of that
 _LUMA = np.array([0.299, 0.587, 0.114])
-_CROWDING = 1.0  # times the median cue around is what a texture would raise by chance
+_RIVAL_CUE = 3.0  # the cue counts this much more between rivals, since a contour that loses pixels is broken
+_PEN_LINE = (17.0, 25.0)  # the bits that a pixel of ridge saves, from an ordinary one to a clean one
 _CHANCE_LENGTH = 16
 _WIGGLE = 0.5  # of the cost of a sudden turn is paid at each point of a winding stroke, as it needs more points
-_CLEAR_LINE, _LINE_PREFERENCE = 10.0, 1.8  # a ridge that saves this many bits stands for two edges, and ranks nearly so
+_CLEAR_LINE, _LINE_PREFERENCE = 14.0, 1.8  # a ridge that saves this many bits stands for two edges, and ranks nearly so
 _RIM = 4.0
 _FREE, _BLOB = -1, -2
 
@@ -57,26 +58,37 @@ def pursue(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, blobs: l
 
 
 def _candidates(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, costs: Costs) -> tuple[Candidates, np.ndarray]:
-    """Also each point's merit, which ranks rivals for the same pixels: its gain if it stood for all the cue that it covers."""
+    """Also each point's merit, which ranks rivals for the same pixels."""
     edges, ridges = Chains.joined([proposals.contours, proposals.edges]), proposals.ridges
     fits = [_fitted(rgb, edges, [EDGE], proposals, costs), _fitted(rgb, ridges, [RIDGE, MULTI_RIDGE], proposals, costs)]
-    kind, gain, width = (np.concatenate(values) for values in zip(*fits, strict=True))
+    kind, saving, width = (np.concatenate(values) for values in zip(*fits, strict=True))
     chains, count = Chains.joined([edges, ridges]), len(proposals.cue)
+    normals = np.concatenate([edges.normals, ridges.normals])
+    gain = costs.fit_weight * saving - costs.length * _LENGTH_COSTS[kind]
     gain[count:] -= _WIGGLE * costs.bend * chains.turns(3)[count:].clip(-0.8, 0.8) ** 2
-    gain[_along_frame(chains.points, np.concatenate([edges.normals, ridges.normals]), boundary.shape)] = -1e6
+    gain[_along_frame(chains.points, normals, boundary.shape)] = -1e6
     fitting = (gain / (costs.length + 1e-9)).clip(0, 1)
-    gain -= costs.cue_weight * _CROWDING * read(typical(255 * boundary), chains.points) / 255
+    gain -= costs.cue_weight * read(typical(255 * boundary), chains.points) / 255  # what a texture raises by chance
     support = _OFF_CREST * fitting * read(boundary, chains.points)
-    support[:count] = proposals.cue
-    peaks = cv2.dilate(boundary, np.ones((3, 3), np.uint8))
-    aside = ridges.normals * width[len(edges.points) :, None] / 2
-    covered = np.max([read(peaks, ridges.points + side * aside) for side in (-1, 0, 1)], 0)
-    covered = fitting * np.concatenate([0.7 * read(peaks, edges.points), covered])
-    covered[:count] = proposals.cue
+    covered = fitting * _covered_cue(boundary, chains.points, normals * width[:, None] / 2, saving, kind)
+    support[:count] = covered[:count] = proposals.cue
     merit = (
-        gain * np.where((width > 0) & (gain > _CLEAR_LINE * costs.fit_weight), _LINE_PREFERENCE, 1) + costs.cue_weight * covered
+        gain * np.where((kind != EDGE) & (saving > _CLEAR_LINE), _LINE_PREFERENCE, 1) + _RIVAL_CUE * costs.cue_weight * covered
     )
     return Candidates(chains, kind, gain + costs.cue_weight * support, support, width), merit
+
+
+def _covered_cue(boundary: np.ndarray, points: np.ndarray, aside: np.ndarray, saving: np.ndarray, kind: np.ndarray) -> np.ndarray:
+    """The cue that a point could stand for in place of a contour.
+
+    Where the cue follows both flanks of a ridge, people outline it, as they do a leg; only a line as clean as a pen's is one stroke.
+    """
+    peaks = cv2.dilate(boundary, None)
+    centre, left, right = (read(peaks, points + side * aside) for side in (0, -1, 1))
+    flanks = np.maximum(left, right)
+    clean = ((saving - _PEN_LINE[0]) / (_PEN_LINE[1] - _PEN_LINE[0])).clip(0, 1)
+    on_crest = read(boundary, points) > 0.8 * flanks
+    return np.where(kind == EDGE, 0.7 * centre, np.maximum(0.85 * centre * on_crest, clean * np.maximum(centre, flanks)))
 
 
 def _along_frame(points: np.ndarray, normals: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -87,7 +99,7 @@ def _along_frame(points: np.ndarray, normals: np.ndarray, shape: tuple[int, ...]
 
 
 def _fitted(rgb: np.ndarray, chains: Chains, kinds: list[int], proposals: Proposals, costs: Costs) -> tuple[np.ndarray, ...]:
-    """For each point: the kind that suits its chain best, and the net bits and width of the best shape for its primitive."""
+    """For each point: the kind that suits its chain best, and the bits saved and width of the best shape for its primitive."""
     if not len(chains):
         return np.zeros(0, np.int64), np.zeros(0), np.zeros(0)
     strips = Strips.along(rgb, chains, kinds[0], _PIECE)
@@ -95,17 +107,18 @@ def _fitted(rgb: np.ndarray, chains: Chains, kinds: list[int], proposals: Propos
     # A texture makes short lines by chance, but no long ones.
     chance = np.repeat((_CHANCE_LENGTH / chains.counts).clip(0.35, 1.2), np.diff(strips.starts))
     floor, ground = costs.texture_floor(chance * read(proposals.clutter, middles)), read(proposals.ground, middles)
-    gains, widths = [], []
+    saved, widths = [], []
     for kind in kinds:
         words = dictionary(kind)
         savings = words.savings(strips.means, strips.squares, floor)
         best = savings.argmax(1)
         colours = np.einsum("pbt,cpt->bpc", words.solvers[best], strips.means) + 128
-        gains.append(costs.fit_weight * savings.max(1) * _plausibility(colours, ground) - costs.length * _LENGTH_COSTS[kind])
+        saved.append(savings.max(1) * _plausibility(colours, ground))
         widths.append(np.array([shape.width for shape in words.shapes])[best])
+    gains = costs.fit_weight * np.array(saved) - costs.length * _LENGTH_COSTS[kinds, None]
     choice = np.repeat(np.add.reduceat(gains, strips.starts[:-1], axis=1).argmax(0), np.diff(strips.starts))
-    gain, width = (np.choose(choice, values) for values in (gains, widths))
-    return tuple(np.repeat(values, np.diff(strips.bounds)) for values in (np.array(kinds)[choice], gain, width))
+    saving, width = (np.choose(choice, values) for values in (saved, widths))
+    return tuple(np.repeat(values, np.diff(strips.bounds)) for values in (np.array(kinds)[choice], saving, width))
 
 
 def _plausibility(colours: np.ndarray, ground: np.ndarray) -> np.ndarray | float:

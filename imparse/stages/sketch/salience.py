@@ -26,4 +26,5 @@ def add_joints(graph: Graph, zoom: float) -> None:
 
 
 def saliences(graph: Graph, chains: Chains, vertices: np.ndarray) -> np.ndarray:
-    return chains.means(graph.support[vertices]).clip(0, 1)
+    """The cue is blurred over the pixels where people might put the line, so its crest understates the chance of the whole."""
+    return 1 - (1 - chains.means(graph.support[vertices]).clip(0, 1)) ** 2

@@ -15,7 +15,7 @@ class SketchSettings(Options, frozen=True):
 
     fit_weight: Weight = 0.4
     """Tempers the bits that a profile saves, since neighbouring pixels are not independent."""
-    cue_weight: Weight = 16.0
+    cue_weight: Weight = 24.0
     """The bits that a pixel of stroke earns where the boundary cue is 1."""
     noise: Positive = 5.0
     """The least standard deviation of the texture model, in grey levels. Fainter structure is not worth a stroke."""
