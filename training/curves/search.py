@@ -56,7 +56,7 @@ def _cases(data: Path) -> dict[str, list[Case]]:
     photos = [examples.read_rgb(path) for path in sorted((data / "photos" / "images").iterdir())[examples.HELD_OUT]]
     labelled = {name: examples.thin_structures(data / name)[::2] for name in ("cracks", "wires")}
     labelled["drawn"] = [scenes.curves(rng, photo) for photo in photos[:20]]
-    cases = {name: [Case.of(item.image, [item.ridge > 0.99]) for item in items] for name, items in labelled.items()}
+    cases = {name: [Case.of(item.image, [np.asarray(item.ridge) > 0.99]) for item in items] for name, items in labelled.items()}
     cases["groups"] = [Case.of(*tangle(rng, photos[i % len(photos)])) for i in range(50)]
     return cases | {"photos": [Case.of(photo, []) for photo in photos[:16]]}
 
@@ -77,7 +77,7 @@ def _scores(cases: dict[str, list[Case]], settings: CurveSettings) -> dict[str, 
     scores = {"photos": -PHOTO_COST * np.mean([sum(c.length for c in case.curves(settings).curves) for case in cases["photos"]])}
     for name in ("cracks", "wires", "drawn", "groups"):
         used = replace(settings, polarity="dark") if name == "cracks" else settings
-        right, found, recalled, true = sum(_counts(case, used) for case in cases[name])
+        right, found, recalled, true = np.sum([_counts(case, used) for case in cases[name]], 0)
         scores[name] = 2 / (found / right + true / recalled)
     return {name: round(float(score), 4) for name, score in scores.items()}
 

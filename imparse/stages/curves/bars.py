@@ -22,7 +22,7 @@ _NOISE = 1.2  # grey levels: rounding and compression, which even a flat surface
 _HALO = 0.25  # sharpening leaves an overshoot of about this share of a step beside it
 _HOPELESS = -0.7  # a gap costs less per pixel than a bar with this gain
 _FAINTEST = 0.3  # no cue makes up for a contrast below this share of the scatter
-_USUAL_CLUTTER = 0.4  # about that around a real curve, whose own skirts are undecided
+_USUAL_CLUTTER = 0.5  # up to this is usual around a real curve, whose own skirts are undecided
 _BATCH = 4096
 
 

@@ -109,6 +109,7 @@ def fit_ribbons(image: Image, bars: Bars, paths: list[np.ndarray]) -> list[Ribbo
     stations = _Stations(list(axes))
     power, hue = _windows(stations, bars, np.concatenate(members))
     _centre(stations, _levelled((hue @ stations.profiles(image, _REACHES[power]))[:, 0]), _REACHES[power])
+    stations.points = stations.points.clip(0, np.array(image.shape[::-1]) - 1)
     profiles = stations.profiles(image, _REACHES[power])
     relief = _levelled((hue @ profiles)[:, 0])
     blur, column, trust = _fit_blur(stations, relief, power)

@@ -15,11 +15,11 @@ class CurveSettings(Options, frozen=True):
     """The weakest ridge cue that proposes a bar."""
     image_weight: Weight = 0.4
     """Of the log of a bar's contrast over its background's scatter, per pixel of length. It sets the scale of the energy."""
-    cue_weight: Weight = 0.35
+    cue_weight: Weight = 0.45
     """Of the ridge cue's log odds, per pixel of length. Searched."""
     clutter_cost: Weight = 1.5
     """Of the share of the cue nearby that is undecided, per pixel of length. Searched."""
-    length_cost: Weight = 0.1
+    length_cost: Weight = 0.15
     """Per pixel of length. Searched."""
     gain_limit: Positive = 0.9
     """The most that a pixel of length can gain. Searched."""

@@ -98,7 +98,7 @@ def _entry(identifier: int, ribbon: Ribbon, path: Path, over: list[int], parent:
         id=identifier,
         points=ribbon.points,
         widths=ribbon.widths,
-        salience=0.5 + 0.5 * math.tanh(path.rate - 0.5 + 0.4 * math.log(length / 80)),
+        salience=0.5 + 0.5 * math.tanh(0.7 * path.rate - 0.2 + 0.5 * math.log(length / 80)),
         group=None,
         gain=path.gain,
         length=length,
