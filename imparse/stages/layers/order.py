@@ -9,6 +9,8 @@ import numpy as np
 from imparse.document.layers import Occlusion
 from imparse.geometry.rasters import find_root
 
+_LEANING = 0.2  # the margin in probability at which ranks differ: about twice the error of sampling
+
 
 @dataclass(frozen=True)
 class Order:
@@ -41,7 +43,7 @@ def partial_order(layers: np.ndarray, unions: np.ndarray, contacts: np.ndarray, 
     signs = np.sign(samples[:, front[first]] - samples[:, back[first]])
     agreeing, against = (((signs == sign).sum(0) + 0.5) / (len(samples) + 1.5) for sign in (1, -1))
     front, back = keys // len(layers), keys % len(layers)
-    leaning = (agreeing > against + 0.1) | (agreeing >= certainty)
+    leaning = (agreeing > against + _LEANING) | (agreeing >= certainty)
     ranks = _ranks(depths, front[leaning], back[leaning])
     numbers = np.argsort(np.argsort(ranks, kind="stable"))
     shown = agreeing >= certainty

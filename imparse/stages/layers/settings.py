@@ -21,16 +21,17 @@ class LayerSettings(Options, frozen=True):
     most_layers: Annotated[int, Meta(ge=1, le=1000)] = 64
     """It bounds the cost of a move."""
 
-    # The cues to order. `training/layers.py` fits them to photos; they are rounded, and the last two raised for drawn shapes.
-    figure: Nats = 1.5
+    # The cues to order. The first four are in the ratios that `training/layers.py` fits to photos, times 5/3 so that they hold
+    # their own against the links. The last two were raised until drawn shapes came out right without the network.
+    figure: Nats = 2.0
     """The figure cue."""
-    lower: Nats = 0.5
+    lower: Nats = 0.4
     """The region below a border tends to be nearer."""
-    enclosure: Nats = 1.0
+    enclosure: Nats = 1.2
     """So does the one that touches the frame less."""
     grain: Nats = 0.5
     """And the one with sharper detail."""
-    convexity: Nats = 1.5
+    convexity: Nats = 1.0
     """And the convex one."""
     junction: Nats = 3.0
     """And the top of a T, for each T with long smooth arms."""
