@@ -53,17 +53,17 @@ def from_stereo(
     misalignment = Misalignment.between(small, resized(right.source, small.shape[1::-1]), rng)
     levelled = misalignment.undone(right.source) if misalignment else right.source
     overview = survey(small, resized(levelled, small.shape[1::-1]))
-    warnings = _checked(overview, misalignment is not None)
+    warnings = _checked(overview)
 
     size, lowest, count = _search(image.frame.working, overview, settings.stereo.volume)
     left = image.rgb if size == image.frame.working else resized(image.source, size)
     views = equally_exposed(left, resized(levelled, size), overview.samples)
     matches = match(*views, lowest, count, settings.stereo)
-    if settings.check_swap and seems_swapped(matches):
+    if settings.check_swap and overview.matched and seems_swapped(matches):
         raise InputError("the views seem swapped: give the left one as the input, or overrule this with --no-swap-check")
     segments = cut(sketch, np.divide(size, image.frame.working), size[0] * size[1])
     disparity, confidence, primitives = fill(matches, left, segments, cues, settings, rng)
-    confidence *= overview.resemblance is not None
+    confidence *= overview.matched is not None
     del matches
 
     disparity = enlarged(disparity + lowest, left, image.source, levelled)
@@ -71,17 +71,19 @@ def from_stereo(
     return Stereo(disparity, resized(confidence, full) * ~hidden, hidden, primitives, size, lowest, record, warnings)
 
 
-def _checked(overview: Survey, corners_agree: bool) -> list[str]:
-    """Refuse views of different scenes, and warn of doubtful ones. Unrelated photos resemble each other by 0.4 to 0.7."""
-    if overview.resemblance is None:
+def _checked(overview: Survey) -> list[str]:
+    """Refuse views of different scenes, and warn of doubtful ones.
+
+    True pairs resemble each other by over 0.8, and have a sure match for over half of their texture unless they are noisy.
+    Unrelated photos reach 0.7, or more if they are blurred, but have next to no sure matches.
+    """
+    if overview.matched is None:
         return ["the views have almost no texture to match, so the disparity is a guess"]
-    if overview.resemblance < (0.6 if corners_agree else 0.78):
+    if overview.resemblance < (0.92 if overview.matched < 0.04 else 0.78 if overview.matched < 0.3 else 0):
         raise InputError("the views do not match: they show different scenes, or were not taken side by side")
     if overview.resemblance > 0.999 and abs(overview.lowest + overview.highest) < 0.005:
         return ["the views show no parallax: they seem to be the same picture"]
-    if overview.resemblance < 0.8:
-        return ["much of the left view has no match in the right one; see data/confidence.png"]
-    return []
+    return ["much of the left view has no sure match; see data/confidence.png"] if overview.matched < 0.3 else []
 
 
 def _search(working: tuple[int, int], overview: Survey, volume: float) -> tuple[tuple[int, int], int, int]:
