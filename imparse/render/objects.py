@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from imparse.document.objects import Face, Lettering, Object
+from imparse.document.objects import Face, Object
 from imparse.stages.objects.face import RADIUS, SIZE, drawn_face
 from imparse.stages.objects.patches import placing
 from imparse.view import View
@@ -46,7 +46,8 @@ def mark_objects(picture: np.ndarray, objects: Sequence[Object], rejected: Seque
     width, keys = 1.6 * canvas.pen(picture.shape), []
     for kind, colour in _COLOURS.items():
         if outlines := [entry.polygon for entry in objects if entry.kind == kind]:
-            canvas.lines(picture, outlines, colour, width if len(outlines) <= _MOST_LABELS else width / 2, closed=True)
+            smallest = min(np.ptp(outline, axis=0).min() for outline in outlines)
+            canvas.lines(picture, outlines, colour, min(width, smallest / 16), closed=True)
             keys.append(Key(f"{kind} ({len(outlines)})", colour))
     if rejected:
         canvas.dashed(picture, [np.vstack([entry.polygon, entry.polygon[:1]]) for entry in rejected], canvas.VERMILION, width / 2)
@@ -71,20 +72,23 @@ def _paint_face(window: np.ndarray, origin: np.ndarray, face: Face) -> None:
     canvas.blend(window, warped[..., :3].clip(0, 255).astype(np.uint8), ((1.02 - warped[..., 3]) / 0.2).clip(0, 1))
 
 
-def _paint_text(window: np.ndarray, origin: np.ndarray, polygon: np.ndarray, lettering: Lettering) -> None:
-    for colour, rings in ((lettering.paper, [polygon]), (lettering.ink, lettering.glyphs)):
-        canvas.blend(window, tuple(colour.tolist()), _cover(window.shape, [ring - origin for ring in rings]))
+def _window(picture: np.ndarray, entry: Object) -> tuple[np.ndarray, np.ndarray]:
+    """The part of the picture around an object, and where it starts."""
+    low = (entry.box[:2] - 1).clip(0, np.subtract(picture.shape[1::-1], 1)).astype(int)
+    high = (entry.box[:2] + entry.box[2:] + 2).clip(low + 1).astype(int)
+    return picture[low[1] : high[1], low[0] : high[0]], low
 
 
 def paint_objects(picture: np.ndarray, objects: Sequence[Object]) -> None:
-    """Draw faces and text from their models onto a picture of the working size."""
+    """Draw faces and text from their models onto a picture of the working size. All paper goes on before any ink."""
     for entry in objects:
-        low, high = (entry.box[:2] - 1).clip(0).astype(int), (entry.box[:2] + entry.box[2:] + 2).clip(0).astype(int)
-        window = picture[low[1] : high[1], low[0] : high[0]]
-        if window.size and entry.face:
-            _paint_face(window, low, entry.face)
-        elif window.size and entry.lettering:
-            _paint_text(window, low, entry.polygon, entry.lettering)
+        if entry.face:
+            _paint_face(*_window(picture, entry), entry.face)
+    papers = [(entry, entry.lettering.paper, [entry.polygon]) for entry in objects if entry.lettering]
+    inks = [(entry, entry.lettering.ink, entry.lettering.glyphs) for entry in objects if entry.lettering]
+    for entry, colour, rings in papers + inks:
+        window, origin = _window(picture, entry)
+        canvas.blend(window, tuple(colour.tolist()), _cover(window.shape, [ring - origin for ring in rings]))
 
 
 def objects_panel(view: View) -> tuple[np.ndarray, list[Key]]:

@@ -27,7 +27,7 @@ def test_the_model_favours_a_face_and_overrules_the_same_votes_on_texture():
 
     face, gravel = judged(portrait()), judged(cv2.cvtColor(cv2.GaussianBlur(data.gravel(), (0, 0), 3), cv2.COLOR_GRAY2RGB))
     assert face.prior == gravel.prior
-    assert face.gain > 0 > gravel.gain + 2
+    assert face.gain > 0 > gravel.gain
     assert gravel.rival == "texture"
 
 

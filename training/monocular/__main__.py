@@ -25,7 +25,7 @@ from imparse.stages.layers.stage import find_layers
 from imparse.stages.regions.stage import find_regions
 from imparse.stages.sketch.stage import find_sketch
 
-from .scenes import Rng, room, still_life
+from .scenes import Rng, room
 
 
 class Example(NamedTuple):
@@ -61,7 +61,7 @@ def scenes(rng: Rng, data: Path) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         views = np.s_[:, :], np.s_[:, ::-1], np.s_[:-70, 30:-30]
         yield from ((rgb[view], disparity[view].astype(float)) for view in views)
     photos = [cv2.imread(str(path))[..., ::-1] for path in sorted((data / "photos/images").iterdir())[::4]]
-    yield from (draw(rng, photos) for draw in [room] * 16 + [still_life] * 10)
+    yield from (room(rng, photos) for _ in range(8))
 
 
 def agreement(examples: list[Example], settings: MonocularSettings) -> float:

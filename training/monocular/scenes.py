@@ -1,4 +1,4 @@
-"""Ray-cast rooms and still lifes with exact depth. The world has y up, and the camera stands over the origin."""
+"""Ray-cast rooms with exact depth. The world has y up, and the camera stands over the origin."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-WIDTH, HEIGHT = 440, 330
+WIDTH, HEIGHT, FOCAL = 440, 330, 374
 Rng = np.random.Generator
 
 
@@ -49,10 +49,10 @@ def _paint(rng: Rng, photos: Sequence[np.ndarray], points: np.ndarray, tint: np.
 
 
 def _photograph(
-    rng: Rng, photos: Sequence[np.ndarray], solids: list[Solid], eye: np.ndarray, aim: np.ndarray, focal: float
+    rng: Rng, photos: Sequence[np.ndarray], solids: list[Solid], eye: np.ndarray, aim: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     y, x = np.indices((HEIGHT, WIDTH)).reshape(2, -1)
-    rays = aim @ np.stack([x - WIDTH / 2, HEIGHT / 2 - y, np.full(len(x), focal * WIDTH)]) / (focal * WIDTH)
+    rays = aim @ np.stack([x - WIDTH / 2, HEIGHT / 2 - y, np.full(len(x), FOCAL)]) / FOCAL
     depth, colour, tint = np.full(len(x), np.inf), np.zeros((len(x), 3)), rng.uniform(160, 210, 3)
     light = aim @ [rng.normal(0, 0.6), rng.uniform(0.3, 1), -0.5]
     for solid in solids:
@@ -91,17 +91,4 @@ def room(rng: Rng, photos: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray
         if not hung:
             solids.append(_standing(rng, centre + halves * rng.uniform([-1, 1, -1], 1), rng.uniform(0.05, 0.2, 3)))
     eye = np.array([0, rng.uniform(1.2, 1.6), 0])
-    return _photograph(rng, photos, solids, eye, _turn(rng.normal(0, 0.5), rng.uniform(0, 0.35)), 0.85)
-
-
-def still_life(rng: Rng, photos: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """RGB and inverse depth of things on a table before a backdrop."""
-    far = rng.uniform(2.8, 4)
-    solids = [Solid(np.array([0, 4.0, 0]), np.array([9, 4, far]), rng.normal(0, 0.1), "room")]
-    for _ in range(rng.integers(4, 14)):
-        distance = rng.uniform(1.7, far - 0.2)
-        solids.append(
-            _standing(rng, [rng.uniform(-0.35, 0.35) * distance, 0, distance], rng.uniform(0.03, [0.1, 0.17, 0.08]) * distance)
-        )
-    height = rng.uniform(0.4, 1.1)
-    return _photograph(rng, photos, solids, np.array([0, height, 0]), _turn(0, np.arctan(height / 1.6) - 0.27), 1.4)
+    return _photograph(rng, photos, solids, eye, _turn(rng.normal(0, 0.5), rng.uniform(0, 0.35)))

@@ -45,6 +45,8 @@ def _marks(grey: np.ndarray, polarity: int) -> tuple[float, np.ndarray, np.ndarr
     """
     size = np.array(grey.shape[::-1])
     contrast = cv2.morphologyEx(grey, polarity, np.ones((size.min() * 3 // 10 * 2 + 1,) * 2, np.uint8))
+    if polarity == cv2.MORPH_BLACKHAT:  # dark ink takes away a share of the light, however little falls on the page
+        contrast = cv2.divide(contrast, cv2.add(grey, contrast).clip(32), scale=255)
     mask = cv2.threshold(contrast, 0, 1, cv2.THRESH_OTSU)[1]
     _, labels, stats, centres = cv2.connectedComponentsWithStats(mask)
     touching = (stats[:, :2] == 0) | (stats[:, :2] + stats[:, 2:4] == size)
@@ -88,7 +90,8 @@ def fit_ink(rgb: np.ndarray, corners: np.ndarray) -> Inked:
     # Contours run through the centres of border pixels; at twice the size that thins the strokes half as much.
     fine = size[0] * 2, size[1] * 2
     contours = cv2.findContours((resized(own * 255, fine) > 100).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    rings = [cv2.approxPolyDP(contour, 1.3, True)[:, 0] for contour in contours]
+    tolerance = max(1.3, 0.3 * min(fine) / thickness)
+    rings = [cv2.approxPolyDP(contour, tolerance, True)[:, 0] for contour in contours]
     glyphs = [placed(ring, corners, fine) for ring in rings if len(ring) >= 3]
     lettering = Lettering(glyphs=glyphs, ink=_colour(patch, own), paper=_colour(patch, 1 - mask))
     return Inked(lettering, placed(_extent(own), corners, size), ratio, rival)

@@ -47,6 +47,8 @@ def _surest_first(lines: list[Line]) -> list[Line]:
 def _reading_odds(reading: Reading) -> float:
     """Log odds of text from its reading. Each sure letter or digit speaks for it; clutter often reads as one of them."""
     letters = np.array([character.isalnum() for character in reading.text if not character.isspace()], bool)
+    if len(letters) == 1 and not reading.text.isascii():  # among so many ideographs, one fits any shape
+        return -5.0
     return float(np.clip(5 * (reading.confidences[letters] - 0.7).sum(), -3, 12)) - 2
 
 
@@ -60,11 +62,18 @@ def _read(rgb: np.ndarray, corners: np.ndarray) -> tuple[Reading, int]:
         if reading.confidences.size and reading.confidences.mean() > _SURE:
             break
     _, start, reading = max(tried, key=lambda entry: entry[:2])
-    if len(reading.confidences) > 2 and reading.confidences.min() < _SURE:
-        # The detector may have clipped a letter at one end.
-        wider = read_line(rgb, widened(np.roll(corners, start, 0), 0.3 * min(width, height), 0))
-        reading = max(reading, wider, key=lambda each: (each.confidences - 0.8).sum())
     return reading, -start
+
+
+def _reread(rgb: np.ndarray, reading: Reading, corners: np.ndarray) -> Reading:
+    """The surer of two readings of a short, doubtful line, whose end the detector may have clipped.
+
+    Stray marks read as accents, so a plain reading wins a near tie.
+    """
+    if not 2 < len(reading.confidences) < 20 or reading.confidences.min() > _SURE:
+        return reading
+    wider = read_line(rgb, widened(corners, 0.3 * sides(corners)[1], 0))
+    return max(reading, wider, key=lambda each: (each.confidences - 0.8).sum() + 0.4 * each.text.isascii())
 
 
 def _judge(rgb: np.ndarray, line: Line, may_read: bool, settings: ObjectSettings) -> Object:
@@ -77,7 +86,9 @@ def _judge(rgb: np.ndarray, line: Line, may_read: bool, settings: ObjectSettings
     text, polygon = None, inked.corners
     if may_read and prior + max(likelihood, 0) > _HOPELESS:
         reading, start = _read(rgb, line.corners)
-        text, polygon, prior = reading.text, np.roll(polygon, -start, 0), prior + _reading_odds(reading)
+        polygon = np.roll(polygon, -start, 0)
+        reading = _reread(rgb, reading, np.roll(line.corners, -start, 0))
+        text, prior = reading.text, prior + _reading_odds(reading)
     return Object(
         id=1,
         kind="text",

@@ -39,7 +39,7 @@ class Evidence(NamedTuple):
     receding: np.ndarray
     """How fast the logarithm of nearness grows to the right, if the slanting lines nearby are level in the world."""
     built: float
-    """0 to 1: how much the scene consists of straight lines, as rooms and streets do."""
+    """0 to 1: how surely this is a room or a street, from the vertical lines in its upper part."""
 
 
 def neighbours(grid: np.ndarray) -> tuple[tuple[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]:
@@ -108,7 +108,8 @@ def _perspective(lines: np.ndarray, shape: tuple[int, int]) -> tuple[np.ndarray,
     growth = (runs[:, 1] / np.where(level, runs[:, 0], np.inf) * drop / (drop**2 + 0.1**2)).clip(-2, 2)
     trust = level * drop**2 / (drop**2 + 0.1**2) * np.where(drop < 0, 1, 0.3)  # low lines may lie on the ground, not on a wall
     receding = density(trust * growth, (0.06, 0.2)) / (density(trust, (0.06, 0.2)) + 0.5)
-    return np.tanh(density(vertical, (0.06, 0.03)) / 5), receding, float(np.tanh(lengths[vertical].sum() / 3))
+    walls = float(lengths @ (vertical & (lines[..., 1].mean(1) < 0.4))) ** 4  # things on a table seldom reach so high
+    return np.tanh(density(vertical, (0.06, 0.03)) / 5), receding, walls / (walls + 1)
 
 
 def gather(image: Image, cues: Cues, sketch: Sketch, layers: Layers, surfaces: np.ndarray) -> Evidence:

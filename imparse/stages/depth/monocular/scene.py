@@ -18,7 +18,7 @@ def from_layers(
     image: Image, cues: Cues, sketch: Sketch, layers: Layers, surfaces: np.ndarray, settings: MonocularSettings
 ) -> np.ndarray:
     """Nearness as float32, from 0 at the farthest place and on transparent pixels to 1 at the nearest."""
-    surfaces = np.require(surfaces, np.int32, "CW")
+    surfaces = np.ascontiguousarray(surfaces, np.int32)
     evidence = gather(image, cues, sketch, layers, surfaces)
     field = nearness_field(evidence, settings)
     nearness = spread(field, evidence.owners, surfaces)
@@ -49,8 +49,7 @@ def nearness_field(evidence: Evidence, settings: MonocularSettings) -> np.ndarra
 
 def _slopes(evidence: Evidence, x: np.ndarray, y: np.ndarray, settings: MonocularSettings) -> tuple[np.ndarray, np.ndarray]:
     """The rise in nearness from cell to cell within a surface, across and down."""
-    walls = settings.enclosure * evidence.built
-    across = settings.perspective * evidence.receding + walls * (x - 0.5)
+    across = evidence.built * (settings.perspective * evidence.receding + settings.enclosure * (x - 0.5))
     lying = settings.ground * (evidence.lowness + y - HORIZON).clip(0) + settings.relief * evidence.brightness
     down = (
         settings.lean

@@ -57,5 +57,5 @@ def propose_normals(brightness: np.ndarray, mask: np.ndarray, light: np.ndarray 
     apparent = fit_lighting(brightness[mask], views(None, _ZOOMS[1:2])[:, mask], None).direction
     if light is None:
         return views(apparent, _ZOOMS)
-    sense = np.float32([-1, -1, 1] if apparent[:2] @ light[:2] < -0.1 else [1, 1, 1])
+    sense = np.array([-1, -1, 1] if apparent[:2] @ light[:2] < -0.1 else [1, 1, 1], np.float32)
     return views(sense * light, _ZOOMS) * sense[:, None, None]

@@ -41,7 +41,7 @@ class Shaded:
 def from_shading(image: Image, sketch: Sketch, settings: ShadingSettings, light: tuple | None) -> Shaded:
     """The surface of one matte object of one colour. Transparent pixels are not part of it, and face the viewer."""
     direction = _direction(light)
-    height, normals = np.zeros(image.shape, np.float32), np.tile(np.float32([0, 0, 1]), (*image.shape, 1))
+    height, normals = np.zeros(image.shape, np.float32), np.tile(np.array([0, 0, 1], np.float32), (*image.shape, 1))
     if not image.opaque.any():
         return Shaded(height, normals, np.array([0.0, 0.0, 1.0]) if direction is None else direction, np.zeros(3), [])
     x, y, columns, rows = _object_box(image.opaque)
