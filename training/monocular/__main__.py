@@ -27,6 +27,8 @@ from imparse.stages.sketch.stage import find_sketch
 
 from .scenes import Rng, room
 
+ROOMS, ROOM_WEIGHT = 24, 0.25  # drawn rooms are plentiful, but say less than real scenes
+
 
 class Example(NamedTuple):
     evidence: Evidence
@@ -61,14 +63,15 @@ def scenes(rng: Rng, data: Path) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         views = np.s_[:, :], np.s_[:, ::-1], np.s_[:-70, 30:-30]
         yield from ((rgb[view], disparity[view].astype(float)) for view in views)
     photos = [cv2.imread(str(path))[..., ::-1] for path in sorted((data / "photos/images").iterdir())[::4]]
-    yield from (room(rng, photos) for _ in range(8))
+    yield from (room(rng, photos) for _ in range(ROOMS))
 
 
 def agreement(examples: list[Example], settings: MonocularSettings) -> float:
-    """The share of pairs in the right order, softened so that small changes in the weights show."""
+    """The share of pairs in the right order, softened so that small changes in the weights show. The rooms come last."""
     fields = (nearness_field(each.evidence, settings).ravel() for each in examples)
     margins = ((field[each.nearer] - field[each.farther]) / field.std() for field, each in zip(fields, examples, strict=True))
-    return float(np.mean([np.tanh(3 * margin).mean() for margin in margins]) + 1) / 2
+    weights = np.where(np.arange(len(examples)) < len(examples) - ROOMS, 1, ROOM_WEIGHT)
+    return float(np.average([np.tanh(3 * margin).mean() for margin in margins], weights=weights) + 1) / 2
 
 
 def fit(examples: list[Example], start: MonocularSettings) -> MonocularSettings:

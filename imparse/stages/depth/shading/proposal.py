@@ -14,6 +14,7 @@ SIDE = 96
 """The network sees whole objects in pictures of about this size."""
 _STRIDE = 16
 _ZOOMS = 0.75, 1.0, 1.25, 1.6
+_STEEPER = 1.15  # a mean of guesses is too flat; set on drawn solids
 
 
 def planes(brightness: np.ndarray, cover: np.ndarray, light: np.ndarray | None) -> np.ndarray:
@@ -55,7 +56,8 @@ def propose_normals(brightness: np.ndarray, mask: np.ndarray, light: np.ndarray 
         return _unit(np.sum([_guess(brightness, mask, known, zoom * SIDE, flip) for zoom in zooms for flip in (False, True)], 0))
 
     apparent = fit_lighting(brightness[mask], views(None, _ZOOMS[1:2])[:, mask], None).direction
-    if light is None:
-        return views(apparent, _ZOOMS)
-    sense = np.array([-1, -1, 1] if apparent[:2] @ light[:2] < -0.1 else [1, 1, 1], np.float32)
-    return views(sense * light, _ZOOMS) * sense[:, None, None]
+    light = apparent if light is None else light
+    sense = -1 if apparent[:2] @ light[:2] < -0.1 else 1
+    normals = views(light * [sense, sense, 1], _ZOOMS)
+    normals[:2] *= sense * _STEEPER
+    return _unit(normals)
