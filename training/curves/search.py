@@ -28,6 +28,7 @@ STEPS = {
     "inertia": 1.0,
     "gap_cost": 0.08,
     "bending": 0.6,
+    "straight_reward": 1.0,
     "change_cost": 0.6,
     "branch_reward": 1.0,
     "crossing_cost": 0.25,

@@ -36,7 +36,7 @@ def _bands() -> np.ndarray:
 
 
 _BANDS = _bands()
-_PRIOR = (_WIDTHS**0.3 * np.exp(-0.25 * (_SHIFTS / (1.2 + 0.2 * _WIDTHS)) ** 2)).astype(np.float32)
+_PRIOR = (_WIDTHS**0.2 * np.exp(-0.25 * (_SHIFTS / (1.2 + 0.2 * _WIDTHS)) ** 2)).astype(np.float32)
 
 
 class Bars(NamedTuple):
@@ -129,7 +129,7 @@ def _evidence(bands: np.ndarray, surround: np.ndarray) -> tuple[np.ndarray, np.n
     body, left, right, far_left, far_right = np.moveaxis(bands.mean(1), -1, 0)
     step = right - left
     contrast = body - left - step * (dot(body - left, step) / (dot(step, step) + 1e-6)).clip(0, 1)[:, None]
-    height = np.minimum(norm(contrast), 2 * norm(body - surround))
+    height = np.minimum(norm(contrast), 4 * norm(body - surround))
     grain = bands[..., :3].var(1).sum(1) @ np.array([0.2, 0.4, 0.4])
     shading = np.minimum(norm(far_left - left), norm(far_right - right))
     scatter = np.sqrt(grain + 3 * _NOISE**2 + (_HALO * norm(step)) ** 2 + shading**2)

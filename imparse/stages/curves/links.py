@@ -16,6 +16,7 @@ from .chain import Field, field_of
 from .sections import cross, dot, frame_distance, norm, pixels_at, unit
 from .settings import CurveSettings
 
+_STRAIGHT = 0.06  # the elastica energy of a join that turns by about ten degrees
 _CHOICES = 5  # joins proposed at each end
 _CONTEXT = 26.0  # the stretch of a run that gives an end its direction, width and colour
 
@@ -66,8 +67,10 @@ def link(image: Image, ridge: np.ndarray, ends: Ends, gains: np.ndarray, longest
     facing = (dot(chord, ends.outward[a]) > slack) & (dot(chord, ends.outward[b]) < -slack)
     a, b = a[facing], b[facing]
     gap = _gap(image, ridge, ends.tip[a], ends.tip[b])
+    bend = _elastica(ends, a, b)
     costs = (
-        settings.bending * _elastica(ends, a, b)
+        settings.bending * bend
+        - settings.straight_reward * np.exp(-bend / _STRAIGHT) * (np.minimum(ends.length[a], ends.length[b]) / 14).clip(0, 1) ** 2
         + settings.gap_cost * gap * (1 + gap / np.minimum(ends.length[a], ends.length[b]).clip(16))
         + settings.change_cost * _change(ends, a, b)
     )

@@ -88,39 +88,41 @@ def parallel_bonds(layout: Layout, settings: CurveSettings) -> Bonds:
 
 
 def tree_bonds(layout: Layout, crossed: np.ndarray, settings: CurveSettings) -> tuple[Bonds, np.ndarray]:
-    """A branch starts at its parent, leaves it at an acute angle, is no wider, and has its colour.
+    """A branch starts at its parent with its thicker end, leaves it at an acute angle, is no wider, and has its colour.
 
     Also returns, for each bond, which end of the child (0 or 1) meets which of the layout's points.
     """
-    tips = layout.ends.ravel()
-    tangled = settings.crossing_cost * (np.bincount(crossed.ravel(), minlength=len(layout.length)) - 2).clip(0, 6)
-    end, point = near_pairs(layout.points[tips], layout.points, _LONGEST_GAP)
-    apart = (layout.curve[point] != end // 2) & ~layout.closed[end // 2]
-    end, point = end[apart], point[apart]
-    tip, child, parent = tips[end], end // 2, layout.curve[point]
-    outward, reach = layout.tangents[tip] * (2 * (end % 2) - 1)[:, None], layout.points[point] - layout.points[tip]
-    gap = (norm(reach) - layout.widths[point] / 2).clip(0)
-    miss = (
-        0.03 * gap**2
-        + 0.01 * dot(reach, reach)
-        + 0.15 * cross(outward, reach) ** 2
-        + 0.15 * dot(outward, reach).clip(None, 0) ** 2
-    )
+    end, point, miss = _meetings(layout)
+    tip, far_tip, child, parent = layout.ends.ravel()[end], layout.ends.ravel()[end ^ 1], end // 2, layout.curve[point]
     cost = (
         miss
-        + 1.5 * cross(outward, layout.tangents[point]) ** 2
+        + 1.5 * cross(layout.tangents[tip], layout.tangents[point]) ** 2
         + 8 * np.log((layout.width[child] + 1) / (layout.widths[point] + 1.3)).clip(0)
-        + 2 * np.log(layout.widths[tips[end ^ 1]] / layout.widths[tip]).clip(0)
-        + tangled[child]
-        + tangled[parent]
+        + 2 * np.log(layout.widths[far_tip] / layout.widths[tip]).clip(0)
         + np.log(layout.length[child] / layout.length[parent]).clip(0) ** 2
         + layout.unlikeness(tip, point)
         - settings.branch_reward
     )
-    kept = cheapest(end * len(layout.length) + parent, miss)
-    kept = kept[cheapest(child[kept], cost[kept], _CHOICES)]
+    # A curve that crosses many others and sprouts few is only passing through.
+    crosses, sprouts = (np.bincount(curves, minlength=len(layout.length)) for curves in (crossed.ravel(), parent[cost < -2]))
+    passing = settings.crossing_cost * (crosses - 2 * sprouts.clip(1)).clip(0, 6)
+    cost += passing[child] + passing[parent]
+    kept = cheapest(child, cost, _CHOICES)
     kept = kept[cost[kept] < 0]
     return Bonds(3 * np.stack([child[kept], parent[kept]], 1), cost[kept]), np.stack([end[kept] % 2, point[kept]], 1)
+
+
+def _meetings(layout: Layout) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each end and each other curve near it: the end, the point that it would best run into, and the cost of the miss."""
+    tips = layout.ends.ravel()
+    end, point = near_pairs(layout.points[tips], layout.points, _LONGEST_GAP)
+    apart = (layout.curve[point] != end // 2) & ~layout.closed[end // 2]
+    end, point = end[apart], point[apart]
+    outward, reach = layout.tangents[tips[end]] * (2 * (end % 2) - 1)[:, None], layout.points[point] - layout.points[tips[end]]
+    gap, aside, back = (norm(reach) - layout.widths[point] / 2).clip(0), cross(outward, reach), dot(outward, reach).clip(None, 0)
+    miss = 0.03 * gap**2 + 0.01 * dot(reach, reach) + 0.15 * (aside**2 + back**2)
+    best = cheapest(end * len(layout.length) + layout.curve[point], miss)
+    return end[best], point[best], miss[best]
 
 
 def crossings(image: Image, layout: Layout) -> np.ndarray:

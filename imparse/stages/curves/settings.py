@@ -1,6 +1,6 @@
 """Settings of the curves stage. Energies are in nats, and lengths in pixels of the working size.
 
-Those marked "searched" are a local optimum of `python -m training.curves`. The others were set by eye on drawn scenes.
+Those marked "searched" lie within one step of what `python -m training.curves` finds. The others were set by eye on drawn scenes.
 """
 
 from typing import Literal
@@ -31,6 +31,8 @@ class CurveSettings(Options, frozen=True):
     """Per pixel of a gap. Searched."""
     bending: Weight = 2.6
     """Of a join's elastica energy. Searched."""
+    straight_reward: Weight = 2.5
+    """For a join that goes straight on, as wires and railings do and clutter seldom does. Searched."""
     change_cost: Weight = 1.5
     """Of a change in width or colour across a join. Searched."""
     group_cost: Weight = 2.0
@@ -40,7 +42,7 @@ class CurveSettings(Options, frozen=True):
     branch_reward: Weight = 6.0
     """For a branch that fits its parent perfectly. Searched."""
     crossing_cost: Weight = 0.8
-    """Of a tree bond, for each curve beyond two that the branch or its parent crosses. Searched."""
+    """Of a tree bond, for each crossing of the branch or its parent, beyond two for each branch that it sprouts. Searched."""
     sweeps: Count = 30
     """Moves for each end of a bar."""
     start_temperature: Positive = 2.0
