@@ -29,13 +29,6 @@ def in_unit(depth: Depth, shares: np.ndarray) -> np.ndarray:
     return depth.far + shares * (depth.near - depth.far)
 
 
-def as_shares(depth: Depth, values: np.ndarray) -> np.ndarray:
-    """The inverse of `in_unit`."""
-    if depth.kind == "metric":
-        return (1 / values - 1 / depth.far) / ((1 / depth.near - 1 / depth.far) or 1)
-    return (values - depth.far) / ((depth.near - depth.far) or 1)
-
-
 def scene_points(depth: Depth, shares: np.ndarray) -> np.ndarray:
     """(rows, columns, 3) float32, x right, y up, z towards the viewer: in millimetres if there is a camera, else pixels.
 

@@ -78,13 +78,13 @@ def _with_contours(
 ) -> Depth:
     """The 3D sketch of a map from one view, where a wing's misfit is its distance from that map."""
     dense, zoom = shares * _NOMINAL_DISPARITY, np.ones(2)
+    segments = cut(sketch, zoom, shares.size)
+
+    def misfit(at: tuple[np.ndarray, np.ndarray], disparity: np.ndarray) -> np.ndarray:
+        return 20 * np.minimum(abs(dense[at] - disparity), 2)
+
     primitives = find_primitives(
-        cut(sketch, zoom, shares.size),
-        dense,
-        lambda at, d: 20 * np.minimum(abs(dense[at] - d), 2),
-        cues.figure,
-        settings.contours,
-        rng,
+        segments, dense, np.full(len(segments.points), np.nan), misfit, cues.figure, settings.contours, rng
     )
     found = contours(primitives, zoom, lambda d: in_unit(depth, (d / _NOMINAL_DISPARITY).clip(0, 1)))
     return replace(depth, contours=found, chain=primitives.chain)

@@ -14,11 +14,15 @@ from imparse.mcmc.sampling import annealing, chain_record, gibbs
 from .segments import ACROSS, SIDES, Sectors, Segments, pixels, sectors, wing_planes
 from .settings import ContourSettings
 
-# A mark comes twice: on the plane that was fitted to the left wing, and on the right wing's.
-KINDS = ("mark", "mark", "crease", "occluding", "occluding", "wire")
-FRONT_LEFT, FRONT_RIGHT, WIRE = 3, 4, 5
-_PLANES = np.array([[0, 0], [1, 1], [0, 1], [0, 1], [0, 1], [0, 1]])  # whose plane each wing lies on
-_ROLES = np.array([[0, 0], [0, 0], [0, 0], [1, -1], [-1, 1], [-1, -1]])  # each wing is in front, level or behind
+# Three planes are proposed for a segment: one fitted to each wing, and a level one at the disparity of the stroke itself.
+# That one is what a blank surface has to go by.
+LEFT, RIGHT, AXIS = range(3)
+KINDS = ("mark", "mark", "crease", "occluding", "occluding", "occluding", "occluding", "wire")
+PLANES = np.array([[LEFT, LEFT], [RIGHT, RIGHT], *[[LEFT, RIGHT]] * 3, [AXIS, RIGHT], [LEFT, AXIS], [LEFT, RIGHT]])
+"""For each type, the plane of its left and of its right wing."""
+ROLES = np.array([[0, 0], [0, 0], [0, 0], [1, -1], [-1, 1], [1, -1], [-1, 1], [-1, -1]])
+"""For each type, whether each wing is in front (1), level, or behind (-1)."""
+_CARRIERS = np.array([LEFT, RIGHT, LEFT, LEFT, RIGHT, AXIS, AXIS, AXIS])  # the plane of the stroke itself
 _JUMP = 1.5  # the least difference in disparity that makes an occlusion
 
 Misfit = Callable[[tuple[np.ndarray, np.ndarray], np.ndarray], np.ndarray]
@@ -38,44 +42,67 @@ class Primitives:
     """(n, points): of the stroke itself."""
     chain: Chain
 
+    @property
+    def roles(self) -> np.ndarray:
+        """(n, side), as in ROLES."""
+        return ROLES[self.types]
+
 
 def find_primitives(
-    segments: Segments, dense: np.ndarray, misfit: Misfit, figure: np.ndarray, settings: ContourSettings, rng: np.random.Generator
+    segments: Segments,
+    dense: np.ndarray,
+    axis: np.ndarray,
+    misfit: Misfit,
+    figure: np.ndarray,
+    settings: ContourSettings,
+    rng: np.random.Generator,
 ) -> Primitives:
-    """Type the segments. A `dense` disparity proposes the planes; `misfit`, the cues and the junctions decide."""
+    """Type the segments.
+
+    A `dense` disparity proposes the planes, with each segment's own disparity in `axis`, which is NaN where it has none.
+    `misfit`, the cues and the junctions decide.
+    """
     beside, on = pixels(segments.wings(), dense.shape), pixels(segments.points, dense.shape)
     levels, outward = wing_planes(dense[beside])
-    wire = np.median(dense[on], 1, keepdims=True) + np.zeros_like(levels[:, 0])
-    left, right = levels[:, 0], levels[:, 1]
-    axes = np.stack([left, right, (left + right) / 2, left, right, wire], 1)
-    own = misfit(beside, levels[..., None] + outward[..., None, None] * ACROSS).mean((2, 3))
-    other = misfit(beside, levels[:, ::-1, :, None] - outward[:, ::-1, None, None] * ACROSS).mean((2, 3))
-    costs = np.where(_PLANES == [0, 1], own[:, None], other[:, None]).sum(2)
-    costs += misfit((on[0][:, None], on[1][:, None]), axes).mean(2) * np.where(segments.thin, 1, 0.3)[:, None]
+    axis = np.where(np.isnan(axis), np.median(dense[on], 1), axis)
+    levels = np.concatenate([levels, np.broadcast_to(axis[:, None, None], levels[:, :1].shape)], 1)
+    leftward = np.c_[outward * SIDES, np.zeros(len(axis))]
+    slopes = leftward[:, None] * SIDES[:, None]
+    wings = misfit((beside[0][:, :, None], beside[1][:, :, None]), levels[:, None, ..., None] + slopes[..., None, None] * ACROSS)
+    costs = wings.mean((3, 4))[:, [0, 1], PLANES].sum(2)
+    # An edge runs between pixels, and the stroke is whichever of the two it explains better.
+    flanks = (pixels((segments.points + side / 2 * segments.normals)[:, None], dense.shape) for side in SIDES)
+    costs = costs + np.minimum(*(misfit(flank, levels) for flank in flanks)).mean(2)[:, _CARRIERS]
     favour = (figure[pixels(segments.points * figure.shape[1] / dense.shape[1], figure.shape)] * segments.normals).sum(2).mean(1)
-    alone = settings.misfit * costs + _priors(segments, levels.mean(2), wire[:, 0], favour, settings)
-    wedges = sectors(segments)
+    alone, wedges = settings.misfit * costs + _priors(segments, levels.mean(2), favour, settings), sectors(segments)
     types, chain = sample(alone, wedges.segments, junction_energies(wedges, levels, settings), settings.sweeps, rng)
-    return Primitives(segments, types, levels, outward, axes[np.arange(len(types)), types], chain)
+    each = np.arange(len(types))[:, None]
+    return Primitives(
+        segments,
+        types,
+        levels[each, PLANES[types]],
+        slopes[each, [0, 1], PLANES[types]],
+        levels[each[:, 0], _CARRIERS[types]],
+        chain,
+    )
 
 
-def _priors(
-    segments: Segments, levels: np.ndarray, wire: np.ndarray, favour: np.ndarray, settings: ContourSettings
-) -> np.ndarray:
-    """(n, types): each type's price, and how far the wings' levels contradict it."""
-    gap, price = levels[:, 0] - levels[:, 1], settings.occluding - settings.salience * segments.salience
-    energies = np.zeros((len(gap), len(KINDS)))
-    energies[:, 2] = settings.crease + np.minimum(gap**2, 9)
-    for side, sign in enumerate(SIDES):
-        energies[:, FRONT_LEFT + side] = price - settings.figure * sign * favour.clip(-3, 3) + 3 * (_JUMP - sign * gap).clip(0, 4)
-    energies[:, WIRE] = np.where(segments.thin, price + 3 * (_JUMP - wire + levels.max(1)).clip(0, 4), 1e3)
+def _priors(segments: Segments, levels: np.ndarray, favour: np.ndarray, settings: ContourSettings) -> np.ndarray:
+    """(n, types): each type's price, and how far the planes' `levels` contradict it."""
+    kinds, price = np.array(KINDS), settings.occluding - settings.salience * segments.salience[:, None]
+    clearance = levels[:, _CARRIERS] - np.where(ROLES < 0, levels[:, PLANES], -np.inf).max(2)
+    energies = (ROLES.min(1) < 0) * (price + 3 * (_JUMP - clearance).clip(0, 4))
+    energies -= settings.figure * favour.clip(-3, 3)[:, None] * (ROLES @ SIDES) / 2
+    energies[:, kinds == "crease"] += settings.crease + np.minimum((levels[:, :1] - levels[:, 1:2]) ** 2, 9)
+    energies[:, (PLANES == AXIS).any(1)] += settings.unsupported
+    energies[np.ix_(~segments.thin, kinds == "wire")] = 1e3
     return energies
 
 
 def junction_energies(wedges: Sectors, levels: np.ndarray, settings: ContourSettings) -> np.ndarray:
     """(sectors, types, types): two wings that share a wedge should meet, and keep their role where the contour runs on."""
-    tips = levels[:, :, [0, -1]][wedges.segments[..., None], _PLANES.T[wedges.sides], wedges.ends[..., None]]
-    roles = _ROLES.T[wedges.sides]
+    tips = levels[:, :, [0, -1]][wedges.segments[..., None], PLANES.T[wedges.sides], wedges.ends[..., None]].astype(np.float32)
+    roles = ROLES.T.astype(np.float32)[wedges.sides]
     apart, changed = (abs(values[:, 0, :, None] - values[:, 1, None, :]) for values in (tips, roles))
     return settings.sector * np.minimum(apart, 3) + settings.continuation * changed * wedges.straight[:, None, None]
 
@@ -94,7 +121,7 @@ def sample(
     alone: np.ndarray, pairs: np.ndarray, tables: np.ndarray, sweeps: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, Chain]:
     """Anneal the types, from those that the segments prefer alone."""
-    alone, pairs, tables = map(np.ascontiguousarray, (alone, pairs, tables))
+    alone, pairs, tables = np.ascontiguousarray(alone, float), np.ascontiguousarray(pairs), np.ascontiguousarray(tables, float)
     types, (order, starts) = alone.argmin(1), neighbourhoods(pairs, len(alone))
     start, schedule = energy(alone, pairs, tables, types), annealing(1.0, 0.03, sweeps, chunk=1)
     changes = sum(sweep(rng, alone, pairs, tables, order, starts, types, temperature) for temperature, _ in schedule)

@@ -98,7 +98,7 @@ def sectors(segments: Segments) -> Sectors:
     order = np.lexsort((angle, junction))
     _, first, group, degree = np.unique(junction[order], return_index=True, return_inverse=True, return_counts=True)
     first, degree = first[group], degree[group]
-    following = order[first + (np.arange(len(order)) - first + 1) % degree]
+    following = order.take(first + (np.arange(len(order)) - first + 1) % degree)
     distinct = order // 2 != following // 2
     pairs = np.stack([order, following], 1)[distinct]
     straight = (degree == 2) | (np.cos(angle[following] - angle[order]) < -0.8)

@@ -4,7 +4,7 @@ from imparse.options import Count, Options, Weight
 
 
 class ContourSettings(Options, frozen=True):
-    sweeps: Count = 24
+    sweeps: Count = 16
     """Gibbs sweeps over all segments; 0 keeps the type that each prefers alone."""
     misfit: Weight = 0.15
     """Per unit of a wing's mean matching cost."""
@@ -12,8 +12,10 @@ class ContourSettings(Options, frozen=True):
     """The price of a crease over a surface mark."""
     occluding: Weight = 1.5
     """The price of an occluding edge or a wire over a surface mark, at salience 0."""
+    unsupported: Weight = 1.5
+    """The further price of a front wing that is placed by the stroke alone."""
     salience: Weight = 4.0
-    """How much lower that price is at salience 1."""
+    """How much lower the price of an occlusion is at salience 1."""
     figure: Weight = 0.3
     """Per nat by which the figure cue favours a side."""
     sector: Weight = 0.4

@@ -20,11 +20,11 @@ _REWEIGHTING = 0.35  # of a belief in a message, as in tree-reweighted propagati
 class Evidence(NamedTuple):
     costs: np.ndarray
     weights: np.ndarray
-    """Of each pixel's costs."""
+    """Of each pixel's costs and first match."""
     disparity: np.ndarray
     """The first matches."""
     trust: np.ndarray
-    """In each of those, from 0 to 1."""
+    """In each of those: 1 for a clear one."""
 
 
 def fused(candidates: np.ndarray, patches: Patches, evidence: Evidence, settings: StereoSettings) -> np.ndarray:
@@ -55,13 +55,13 @@ def _misfits(
                 whole = np.uint32(inside)
                 below, above = np.float32(costs[y, x, whole]), np.float32(costs[y, x, whole + np.uint32(1)])
                 cost = below + (inside - np.float32(whole)) * (above - below) + np.float32(10) * abs(d - inside)
-                misfits[i, k] += np.float32(2) * (own[y, x] * cost + pull[y, x] * min(abs(d - disparity[y, x]), np.float32(2)))
+                misfits[i, k] += np.float32(2) * own[y, x] * (cost + pull[y, x] * min(abs(d - disparity[y, x]), np.float32(2)))
     return misfits
 
 
 @vector_kernel
 def _seams(
-    planes: np.ndarray, pairs: np.ndarray, middles: np.ndarray, weights: np.ndarray, tear: float, crease: float
+    planes: np.ndarray, pairs: np.ndarray, middles: np.ndarray, weights: np.ndarray, tear: np.float32, crease: np.float32
 ) -> np.ndarray:
     """(borders, CANDIDATES, CANDIDATES): the price of the gap and of the bend between two planes, capped at a tear's."""
     tables = np.empty((len(pairs), CANDIDATES, CANDIDATES), np.float32)

@@ -17,7 +17,8 @@ _TILT = np.array([0.06, 0.3])  # the spread of the random slopes tried in the sm
 
 def planar_disparity(patches: Patches, evidence: Evidence, settings: StereoSettings, rng: np.random.Generator) -> np.ndarray:
     """The piecewise planar surface that best explains the costs. The first matches propose the planes."""
-    labels, planes, (costs, _, disparity, trust) = patches.labels, np.zeros((len(patches.centres), 3)), evidence
+    labels, planes = patches.labels, np.zeros((len(patches.centres), 3))
+    disparity, trust = evidence.disparity, evidence.trust * evidence.weights
     for spread in (1e4, 3.0):
         planes = _fitted(_moments(labels, planes, disparity, trust + np.float32(1e-3), spread))
     for number in range(settings.rounds):
@@ -30,7 +31,7 @@ def planar_disparity(patches: Patches, evidence: Evidence, settings: StereoSetti
         planes = fused(np.stack([planes, *fits, *offers], 2), patches, evidence, settings)
     across, down, level = (values[labels] for values in planes.T.astype(np.float32))
     x, y = np.arange(labels.shape[1], dtype=np.float32), np.arange(len(labels), dtype=np.float32)[:, None]
-    return (across * x + down * y + level).clip(0, costs.shape[2] - 1)
+    return (across * x + down * y + level).clip(0, evidence.costs.shape[2] - 1)
 
 
 def _widening_fits(moments: np.ndarray, planes: np.ndarray, patches: Patches) -> list[np.ndarray]:

@@ -78,7 +78,7 @@ def winners(totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             packed = np.int32(2**30)
             for d in range(count):
                 packed = min(packed, np.int32(np.int32(totals[y, x, d]) << 12 | d))
-            index, low, rival = packed & 4095, packed >> 12, np.int16(_NEVER)
+            index, low, rival = int(packed & 4095), packed >> 12, np.int16(_NEVER)
             for d in range(count):
                 rival = min(rival, totals[y, x, d] if np.uint16(d - index + 1) > np.uint16(2) else np.int16(_NEVER))
             before, after = totals[y, x, max(index - 1, 0)] - low, totals[y, x, min(index + 1, count - 1)] - low

@@ -46,8 +46,10 @@ class StereoSettings(Options, frozen=True):
     """What is left of the link between two patches across an occluding stroke."""
     salience: Weight = 4.0
     """Across any stroke, that link is also multiplied by this power of one minus its salience."""
+    control: Weight = 4.0
+    """How many clear matches a pixel counts as in a blank wing that its stroke places."""
     boundary: Weight = 1.0
-    """And everywhere by this power of one minus the boundary cue."""
+    """Everywhere, it is multiplied by this power of one minus the boundary cue."""
     patch: Annotated[int, Meta(ge=4, le=64)] = 9
     """The width of the patches that get a plane each, in pixels."""
     rounds: Count = 6

@@ -10,7 +10,7 @@ from imparse.kernel import kernel, vector_kernel
 from imparse.stages.cues.stage import Cues
 
 from ..contours.primitives import Primitives, find_primitives
-from ..contours.segments import Segments
+from ..contours.segments import Segments, pixels
 from ..settings import DepthSettings
 from . import semiglobal
 from .costs import MARGIN
@@ -34,23 +34,24 @@ def fill(
     """Dense disparity, counted from `matches.lowest`; its confidence; and the 3D sketch. The costs are used up."""
     costs, first, stereo = matches.costs, matches.disparity, settings.stereo
     known = without_speckles(first, matches.agreed, _SPECKLE)
+    axis = _stroke_disparities(segments, costs)
     _excuse_hidden(costs, known, matches.backwards, matches.lowest)
 
-    def misfit(pixels: tuple[np.ndarray, np.ndarray], disparity: np.ndarray) -> np.ndarray:
-        return costs[*pixels, (disparity + 0.5).astype(np.intp).clip(0, costs.shape[2] - 1)]
+    def misfit(at: tuple[np.ndarray, np.ndarray], disparity: np.ndarray) -> np.ndarray:
+        return costs[*at, (disparity + 0.5).astype(np.intp).clip(0, costs.shape[2] - 1)]
 
     def walls_on(dense: np.ndarray) -> Walls:
-        return Walls.of(find_primitives(segments, dense, misfit, cues.figure, settings.contours, rng), first.shape)
+        return Walls.of(find_primitives(segments, dense, axis, misfit, cues.figure, settings.contours, rng), first.shape)
 
     rough, trust = filled_from_behind(first, known), known * np.minimum(matches.margin / _CLEAR, 1)
     own, boundary = _own_evidence(matches.contrasts), np.pad(resized(cues.boundary, first.shape[::-1]).clip(0, 1), (0, 1), "edge")
+    evidence = Evidence(costs, own, first, trust)
     strength = semiglobal.links(matches.contrasts, _BETWEEN_PATCHES) * (1 - boundary) ** stereo.boundary
     if stereo.strokes:
         walls = walls_on(rough)
-        trimmed = walls.trimmed(rough)
-        strength, trust, rough = walls.weakened(strength, stereo), trust * (trimmed == rough), trimmed
-    patches = find_patches(rgb, rough, known, strength, stereo.patch)
-    planar = planar_disparity(patches, Evidence(costs, own, first, trust * own), stereo, rng)
+        evidence, rough = _bounded(evidence, rough, walls, stereo.control)
+        strength = walls.weakened(strength, stereo)
+    planar = planar_disparity(find_patches(rgb, rough, known, strength, stereo.patch), evidence, stereo, rng)
 
     walls, strength = walls_on(planar), semiglobal.links(matches.contrasts, _LAST_PASS)
     if stereo.strokes:
@@ -61,8 +62,26 @@ def fill(
     return disparity, _confidence(disparity, first, trust), walls.primitives
 
 
+def _bounded(evidence: Evidence, rough: np.ndarray, walls: Walls, control: float) -> tuple[Evidence, np.ndarray]:
+    """The evidence and the rough disparity under the 3D sketch.
+
+    An occluding edge belongs to its front wing, so there its evidence counts in full, and behind it spilt matches do not count.
+    """
+    trimmed, (placed, level) = walls.trimmed(rough), walls.controls()
+    weights, disparity, trust = evidence.weights.copy(), evidence.disparity.copy(), evidence.trust * (trimmed == rough)
+    weights[walls.fronts()] = 1
+    trust[placed], disparity[placed], trimmed[placed] = control * (1 - evidence.weights[placed]), level, level
+    return Evidence(evidence.costs, weights, disparity, trust), trimmed
+
+
+def _stroke_disparities(segments: Segments, costs: np.ndarray) -> np.ndarray:
+    """Where each segment's own pixels match best. NaN if it runs along the rows, or matches about as well elsewhere."""
+    best, margin = semiglobal.winners(costs[pixels(segments.points, costs.shape)].sum(1, dtype=np.int16)[None])
+    return np.where((abs(segments.normals[..., 0]).mean(1) > 0.5) & (margin[0] > 5 * segments.points.shape[1]), best[0], np.nan)
+
+
 def _own_evidence(contrasts: np.ndarray) -> np.ndarray:
-    """How far each pixel's cost speaks for itself, up to 1. A blank pixel beside a strong edge matches wherever that edge does."""
+    """How far each pixel's cost is its own, up to 1. A blank pixel beside a strong edge matches wherever that edge does."""
     local = cv2.blur(np.maximum(contrasts[0], contrasts[1]), (2, 2), anchor=(0, 0))[:-1, :-1] + 1
     return np.minimum(2 * local / cv2.dilate(local, np.ones((2 * MARGIN + 1,) * 2, np.uint8)), 1)
 
@@ -80,7 +99,7 @@ def _excuse_hidden(costs: np.ndarray, known: np.ndarray, backwards: np.ndarray, 
 
 
 @vector_kernel
-def _draw_towards(costs: np.ndarray, planar: np.ndarray, weight: float) -> None:
+def _draw_towards(costs: np.ndarray, planar: np.ndarray, weight: np.float32) -> None:
     for y in range(costs.shape[0]):
         for x in range(costs.shape[1]):
             level = planar[y, x]
@@ -116,7 +135,7 @@ def _weighted_median(
                 for j in range(max(x - 3, 0), min(x + 4, columns)):
                     apart, whole = 0, int(disparity[i, j] + 0.5)
                     for channel in range(3):
-                        apart += abs(np.int32(rgb[y, x, channel]) - np.int32(rgb[i, j, channel]))
+                        apart += int(abs(np.int32(rgb[y, x, channel]) - np.int32(rgb[i, j, channel])))
                     votes[0, whole] += weights[apart]
                     votes[1, whole] += weights[apart] * disparity[i, j]
                     left, low, high = left + weights[apart] / 2, min(low, whole), max(high, whole)

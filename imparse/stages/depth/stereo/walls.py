@@ -8,7 +8,7 @@ import numpy as np
 
 from imparse.kernel import kernel
 
-from ..contours.primitives import FRONT_LEFT, FRONT_RIGHT, Primitives
+from ..contours.primitives import AXIS, PLANES, Primitives
 from .settings import StereoSettings
 
 _WING, _LINE = 4.0, 1.5  # pixels on each side that an occluding stroke governs, and that any stroke covers
@@ -38,7 +38,7 @@ class Walls:
     def weakened(self, strength: np.ndarray, settings: StereoSettings) -> np.ndarray:
         """The links between patches: weaker along salient strokes, and weaker still along occluding ones and wires."""
         factors = (1 - self.primitives.segments.salience) ** settings.salience
-        factors *= np.where(self.primitives.types >= FRONT_LEFT, settings.wall, 1)
+        factors *= np.where(self.primitives.roles.min(1) < 0, settings.wall, 1)
         on, strength = abs(self.offset) < _LINE, strength.copy()
         strength[:, self.pixels[0][on], self.pixels[1][on]] *= factors[self.segment[on]]
         return strength
@@ -52,17 +52,35 @@ class Walls:
 
     def trimmed(self, disparity: np.ndarray) -> np.ndarray:
         """The disparity, with whatever has spilt over an occluding stroke put back on the plane of the wing that it lies in."""
-        wings, side, here = self.primitives.wings, (self.offset < 0).astype(int), disparity[self.pixels]
-        own = wings[self.segment, side, self.point] + self.primitives.outward[self.segment, side] * abs(self.offset)
-        spilt = (abs(here - own) > 1.5) & (abs(here - wings[self.segment, 1 - side, self.point]) < 2)
+        here, own = disparity[self.pixels], self._levels
+        spilt = (abs(here - own) > 1.5) & (abs(here - self.primitives.wings[self.segment, 1 - self._sides, self.point]) < 2)
         trimmed = disparity.copy()
-        trimmed[self.pixels] = np.where(spilt & _occluding(self.primitives)[self.segment], own.clip(0), here)
+        trimmed[self.pixels] = np.where(spilt & _occluding(self.primitives)[self.segment], own, here)
         return trimmed
+
+    def fronts(self) -> tuple[np.ndarray, np.ndarray]:
+        """The pixels of the wings that occlude."""
+        front = self.primitives.roles[self.segment, self._sides] > 0
+        return self.pixels[0][front], self.pixels[1][front]
+
+    def controls(self) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
+        """The pixels of the front wings that only their stroke places, and their disparity."""
+        placed = PLANES[self.primitives.types[self.segment], self._sides] == AXIS
+        return (self.pixels[0][placed], self.pixels[1][placed]), self._levels[placed]
+
+    @property
+    def _sides(self) -> np.ndarray:
+        return (self.offset < 0).astype(int)
+
+    @property
+    def _levels(self) -> np.ndarray:
+        wing = self.segment, self._sides
+        return (self.primitives.wings[*wing, self.point] + self.primitives.outward[wing] * abs(self.offset)).clip(0)
 
 
 def _occluding(primitives: Primitives) -> np.ndarray:
     """Which segments mark a jump exactly. A ridge's axis lies beside it."""
-    return np.isin(primitives.types, (FRONT_LEFT, FRONT_RIGHT)) & ~primitives.segments.thin
+    return (primitives.roles.max(1) > 0) & ~primitives.segments.thin
 
 
 @kernel
