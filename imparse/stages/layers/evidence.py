@@ -95,8 +95,8 @@ def _junctions(contours: Contours) -> tuple[np.ndarray, np.ndarray]:
     """For the junction after each side, how clearly its region is the top of a T, and how clearly a wedge of a Y or an arrow."""
     after, turns = contours.following, contours.turns
     real = (contours.across >= 0) & (contours.across[after] >= 0) & (contours.across != contours.across[after])
-    run = real * np.minimum(contours.tails[:, RUN], contours.heads[after, RUN])
-    smooth = np.exp(-0.5 * (turns / 0.25) ** 2)
+    arms = np.stack([contours.tails[:, RUN], contours.heads[after, RUN]])
+    run, smooth = real * arms.min(0), np.exp(-0.5 * (turns / (0.06 + (1 / arms).sum(0))) ** 2)  # short arms point less surely
     _, junction = np.unique(contours.points[contours.starts[after]] @ [1, 1j], return_inverse=True)
     top = np.bincount(junction, smooth).clip(0, 1)[junction]
-    return smooth * np.clip(run / 50, 0.1, 1), np.sign(turns) * (1 - top) * np.clip(run / 20 - 1, 0, 1)
+    return real * smooth * np.minimum(np.sqrt(arms.prod(0)) / 55, 1), np.sign(turns) * (1 - top) * np.clip(run / 20 - 1, 0, 1)

@@ -21,7 +21,7 @@ class LayerSettings(Options, frozen=True):
     most_layers: Annotated[int, Meta(ge=1, le=1000)] = 64
     """It bounds the cost of a move."""
 
-    # The cues to order. The first four are in the ratios that `training/layers.py` fits to photos, times 5/3 so that they hold
+    # The cues to order. The first four are near the ratios that `training/layers.py` fits to photos, times 5/3 so that they hold
     # their own against the links. The last two were raised until drawn shapes came out right without the network.
     figure: Nats = 2.0
     """The figure cue."""
@@ -33,7 +33,7 @@ class LayerSettings(Options, frozen=True):
     """And the one with sharper detail."""
     convexity: Nats = 1.0
     """And the convex one."""
-    junction: Nats = 3.0
+    junction: Nats = 4.0
     """And the top of a T, for each T with long smooth arms."""
 
     # The rest were set on drawn scenes, and checked on the training photos.
@@ -45,7 +45,7 @@ class LayerSettings(Options, frozen=True):
     """What each clear Y or arrow junction takes off that cost."""
     layer: Nats = 0.3
     """The cost of a layer."""
-    continuation: Nats = 4.0
+    continuation: Nats = 5.0
     """The gain of a hidden contour that carries on two long smooth ones without strain."""
     length: Nats = 0.005
     """Its cost for each unit of length."""
