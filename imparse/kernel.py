@@ -44,7 +44,7 @@ def _digest(namespace: dict[str, Any]) -> str:
     """
     name = namespace["__name__"]
     if name not in _digests:
-        digest = hashlib.sha256(Path(namespace["__file__"]).read_bytes())
+        digest = hashlib.sha256(Path(namespace["__file__"]).read_bytes() + Path(__file__).read_bytes())
         digest.update(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
         for value in namespace.values():
             origin = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
@@ -85,6 +85,11 @@ def _compile(function: Function, **options: Any) -> Function:
 def kernel(function: Function) -> Function:
     """Compile a serial loop on its first call, and keep the machine code for later runs."""
     return _compile(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """As `kernel`, for one that makes no array and returns none. It counts no references, which makes calls much cheaper."""
+    return _compile(function, _nrt=False)
 
 
 def vector_kernel(function: Function) -> Function:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from benchmarks.metrics import table_scores
 from imparse.image import Image
+from imparse.settings import read_preset, resolve
 from imparse.stages.cues.settings import CueSettings
 from imparse.stages.cues.stage import find_cues
 from imparse.stages.regions.chain import sample_and_anneal
@@ -19,14 +20,15 @@ from imparse.stages.regions.settings import RegionSettings
 
 from .cues.examples import HELD_OUT, read_rgb
 
+_LOSS = np.array([-4, -6, 1, 0])  # covering, PRI and VI, each by how little it varies between good settings
 Case = tuple[Evidence, list[np.ndarray]]
 """An image's evidence, and for each person the table of pixels by atom and by segment."""
 
 
-def cases(data: Path, cues: CueSettings, chosen: slice = HELD_OUT) -> list[Case]:
+def cases(data: Path, cues: CueSettings) -> list[Case]:
     """Each photo and its mirror image."""
     found = []
-    for path in sorted((data / "photos" / "images").iterdir())[chosen]:
+    for path in sorted((data / "photos" / "images").iterdir())[HELD_OUT]:
         segments = np.load(data / "photos" / "truth" / f"{path.stem}.npz")["segments"].astype(np.int64)
         for way in (1, -1):
             image = Image.of(read_rgb(path)[:, ::way])
@@ -50,38 +52,35 @@ def scores(examples: Sequence[Case], settings: RegionSettings) -> np.ndarray:
     return np.mean(rows, 0)
 
 
-def fit(examples: Sequence[Case], settings: RegionSettings, names: Sequence[str], factors: Sequence[float]) -> RegionSettings:
-    """Coordinate search. The three measures are weighed by how much each varies between good settings."""
+def fit(examples: Sequence[Case], settings: RegionSettings, spreads: dict[str, float], trials: int) -> RegionSettings:
+    """The best settings within the given spreads of their logarithms.
 
-    def loss(candidate: RegionSettings) -> float:
-        covering, rand, variation, _ = row = scores(examples, candidate)
-        print({name: getattr(candidate, name) for name in names}, row.round(4), flush=True)
-        return float(variation - 4 * covering - 8 * rand)
+    A single run is noisy, so a quadratic is fitted to many random trials, and its lowest point is taken.
+    """
 
-    lowest = loss(settings)
-    for factor in factors:
-        for name in names:
-            for step in (factor, 1 / factor):
-                step **= 0.3 if name in ("border", "start_threshold") else 1
-                candidate = replace(settings, **{name: float(f"{getattr(settings, name) * step:.3g}")})
-                if (value := loss(candidate)) < lowest - 0.003:
-                    lowest, settings = value, candidate
-                    break
-    return settings
+    def moved(offsets: np.ndarray) -> RegionSettings:
+        factors = np.exp(offsets * list(spreads.values()))
+        return replace(settings, **{name: float(f"{getattr(settings, name) * f:.2g}") for name, f in zip(spreads, factors, strict=True)})
+
+    def terms(offsets: np.ndarray) -> np.ndarray:
+        padded, (i, j) = np.column_stack([np.ones(len(offsets)), offsets]), np.triu_indices(len(spreads) + 1)
+        return padded[:, i] * padded[:, j]
+
+    tried, anywhere = np.split(np.random.default_rng(0).uniform(-1, 1, (trials + 20000, len(spreads))), [trials])
+    losses = [scores(examples, moved(offsets)) @ _LOSS for offsets in tried]
+    predicted = terms(anywhere) @ np.linalg.lstsq(terms(tried), losses)[0]
+    best = moved(anywhere[np.argsort(predicted)[:200]].mean(0))
+    print({name: getattr(best, name) for name in spreads}, "covering, PRI, VI, regions:", scores(examples, best).round(3))
+    return best
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--cues", choices=["network", "filters"], default="network")
+    parser.add_argument("--pipeline", default="default", help="the preset to start from")
     options = parser.parse_args()
-    examples = cases(options.data, CueSettings(options.cues))
-    start = fit(examples, RegionSettings(steps=0), ["start_threshold", "smallest"], [1.8, 1.8, 1.4])
-    print(
-        fit(
-            examples,
-            replace(start, steps=RegionSettings().steps),
-            ["border", "embedding", "pixels", "area", "region"],
-            [1.8, 1.4],
-        )
-    )
+    preset = read_preset(options.pipeline)
+    examples = cases(options.data, resolve(preset, {}).cues)
+    settings = resolve(preset, {}).regions
+    start = fit(examples, replace(settings, steps=0), {"start_threshold": 0.3, "smallest": 1.5}, 30)
+    fit(examples, replace(start, steps=settings.steps), {"border": 0.25, "embedding": 0.9, "pixels": 1.2, "area": 1.0}, 70)

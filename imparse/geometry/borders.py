@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from imparse.geometry.polylines import smoothed
-from imparse.kernel import kernel
+from imparse.kernel import kernel, lean_kernel
 
 OUTSIDE = -1
 _SLACK = 0.44  # how far a border may lie from the midpoint between two pixel centres
@@ -72,7 +72,7 @@ def _joined(leaving: dict[bytes, list[np.ndarray]]) -> list[np.ndarray]:
     return rings
 
 
-@kernel
+@lean_kernel
 def _sides(padded: np.ndarray, x: int, y: int, way: int) -> tuple[int, int]:
     """The labels left and right of the step from the corner (x, y) to the east, south, west or north."""
     left = padded[y + (way == 1 or way == 2), x + (way < 2)]
@@ -154,7 +154,7 @@ def _simplified(corners: np.ndarray, exact: bool) -> np.ndarray:
     return result[:count]
 
 
-@kernel
+@lean_kernel
 def _clears(course: np.ndarray, gates: np.ndarray, sliding: np.ndarray, first: int, last: int) -> bool:
     for i in range(first + 1, last):
         slide, fixed = sliding[i], 1 - sliding[i]

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from imparse.kernel import kernel
+from imparse.kernel import kernel, lean_kernel
 
 
-@kernel
+@lean_kernel
 def bilinear(values: np.ndarray, x: float, y: float) -> float:
     """A 2D map read between its pixels, and continued flat beyond its frame."""
     x, y = min(max(x, 0.0), values.shape[1] - 1.0), min(max(y, 0.0), values.shape[0] - 1.0)
@@ -52,7 +52,7 @@ def _flip(flips: np.ndarray, ring: np.ndarray, label: int) -> None:
                 flips[y, x] ^= label
 
 
-@kernel
+@lean_kernel
 def find_root(parents: np.ndarray, node: int) -> int:
     """The root of `node` in a union-find forest, shortening the path on the way."""
     while parents[node] != node:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imparse.kernel import kernel
+from imparse.kernel import lean_kernel
 
 
 class Adjacency(NamedTuple):
@@ -31,7 +31,7 @@ def adjacency(count: int, pairs: np.ndarray) -> Adjacency:
     return Adjacency(starts, pairs[:, ::-1].ravel()[order], order // 2)
 
 
-@kernel
+@lean_kernel
 def grow_cluster(
     rng: np.random.Generator,
     graph: Adjacency,
@@ -55,7 +55,7 @@ def grow_cluster(
     return size
 
 
-@kernel
+@lean_kernel
 def log_cut(
     graph: Adjacency, bonds: np.ndarray, labels: np.ndarray, cluster: np.ndarray, size: int, member: np.ndarray, label: int
 ) -> float:

@@ -8,22 +8,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from imparse.document.chain import Chain, MoveCount
-from imparse.kernel import kernel
+from imparse.kernel import lean_kernel
 
 
-@kernel
+@lean_kernel
 def accept(rng: np.random.Generator, rise: float, log_ratio: float, temperature: float) -> bool:
     """Whether to take a move that raises the energy by `rise`; `log_ratio` is log q(back) - log q(forth)."""
     return math.log(rng.random() + 1e-300) < log_ratio - rise / temperature
 
 
-@kernel
+@lean_kernel
 def pick(rng: np.random.Generator, count: int) -> int:
     """A uniform index below `count`. It compiles much faster than `rng.integers`."""
     return int(rng.random() * count)
 
 
-@kernel
+@lean_kernel
 def log_partition(energies: np.ndarray, count: int, temperature: float) -> float:
     """log sum exp(-energy / temperature) over the first `count` energies, of which at least one is finite."""
     lowest, total = np.inf, 0.0
@@ -34,7 +34,7 @@ def log_partition(energies: np.ndarray, count: int, temperature: float) -> float
     return math.log(total) - lowest / temperature
 
 
-@kernel
+@lean_kernel
 def gibbs(rng: np.random.Generator, energies: np.ndarray, count: int, temperature: float) -> int:
     """An index below `count`, drawn in proportion to exp(-energy / temperature)."""
     log_total, left, chosen = log_partition(energies, count, temperature), rng.random(), 0

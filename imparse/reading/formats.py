@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import re
-import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,8 +24,7 @@ _Tag = ExifTags.Base
 _FOR_OPENCV = re.compile(
     rb"""\x89PNG .{20} \x10 [\x02\x04\x06]                                # 16-bit PNG with colour or alpha
     | PF \s                                                             # floating-point colour PNM
-    | P[36] (?: (?:\s|\#[^\n]*)++ \d+ ){2} (?:\s|\#[^\n]*)++ \d{4}       # deep colour PNM
-    | BM .{12} \x28\0\0\0 .{10} \x20\0 \x03                               # 32-bit BMP with masks and no alpha""",
+    | P[36] (?: (?:\s|\#[^\n]*)++ \d+ ){2} (?:\s|\#[^\n]*)++ \d{4}       # deep colour PNM""",
     re.VERBOSE | re.DOTALL,
 )
 
@@ -49,7 +47,7 @@ def _decoding() -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except Exception as error:
-        raise InputError(f"the image is damaged or cut off ({' '.join(str(error).split())})") from None
+        raise InputError(f"the image is damaged, cut off or of an unsupported kind ({' '.join(str(error).split())})") from None
 
 
 def _check_size(width: int, height: int) -> None:
@@ -112,7 +110,7 @@ def read_pixels(data: bytes, page: int = 1) -> tuple[np.ndarray, list[str]]:
 
 
 def _is_for_opencv(data: bytes, tags: TiffImagePlugin.ImageFileDirectory_v2 | None) -> bool:
-    """Pillow cuts colour at over 8 bits down to the top eight or cannot read it, and knows few of BMP's bit masks."""
+    """Pillow cuts colour at over 8 bits down to the top eight or cannot read it."""
     if tags:
         interleaved_rgb = tags.get(_Tag.PhotometricInterpretation) == 2 and tags.get(_Tag.PlanarConfiguration, 1) == 1
         bits = max(np.ravel(tags.get(_Tag.BitsPerSample, 1)))
@@ -124,8 +122,6 @@ def _opencv_picture(data: bytes, frame: int, tags: TiffImagePlugin.ImageFileDire
     info = {"icc_profile": tags.get(_Tag.InterColorProfile)} if tags else {}
     if data.startswith(b"P"):
         _check_size(*map(int, re.sub(rb"#.*", b"", data[:4096]).split()[1:3]))
-    elif data.startswith(b"BM"):
-        _check_size(*map(abs, struct.unpack_from("<ii", data, 18)))
     elif not tags:
         header = _opened(data)
         header.load()  # names any damage, and finds metadata that follows the pixels
@@ -133,7 +129,7 @@ def _opencv_picture(data: bytes, frame: int, tags: TiffImagePlugin.ImageFileDire
     found, frames = cv2.imdecodemulti(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED, None, (frame, frame + 1))
     if not found:
         raise OSError("its samples cannot be decoded")
-    samples = as_8_bits(frames[0][..., :3] if data.startswith(b"BM") else frames[0])
+    samples = as_8_bits(frames[0])
     return _picture(samples[..., [2, 1, 0, 3][: samples.shape[2]]] if samples.shape[2] > 2 else samples, info)
 
 

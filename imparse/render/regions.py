@@ -41,9 +41,9 @@ def _outline(picture: np.ndarray, labels: np.ndarray, borders: Sequence[RegionBo
 def regions_panel(view: View) -> tuple[np.ndarray, list[Key]]:
     document = view.working
     regions, borders = document.regions or [], document.partition.borders if document.partition else []
-    labels, picture = _labels(view, regions), canvas.faded(view.image.rgb, 0.8)
+    labels, picture = _labels(view, regions), canvas.faded(view.image.rgb, 0.62)
     canvas.blend(
-        picture, _filled(labels, {region.id: MODEL_COLOURS[region.model] for region in regions}), np.where(labels, 0.45, 1)
+        picture, _filled(labels, {region.id: MODEL_COLOURS[region.model] for region in regions}), np.where(labels, 0.42, 1)
     )
     _outline(picture, labels, borders)
     models = [region.model for region in regions]
@@ -62,7 +62,9 @@ def _in_own_colours(view: View, regions: Sequence[Region]) -> np.ndarray:
 
 def draw_regions(view: View) -> np.ndarray:
     picture, keys = view.once(regions_panel)
-    return canvas.captioned(picture, f"Regions: {len(view.document.regions or [])}, coloured by model", keys)
+    regions = view.working.regions or []
+    means = canvas.captioned(_in_own_colours(view, regions), f"Regions: {len(regions)}, in their mean colours")
+    return canvas.beside([means, canvas.captioned(picture, "The model that explains each", keys)])
 
 
 def draw_alternatives(view: View) -> np.ndarray:

@@ -12,7 +12,7 @@ from imparse.stages.regions.atoms import atoms_of
 from imparse.stages.regions.chain import Sampler
 from imparse.stages.regions.energy import Posterior, Rivals, Weights, region_cost
 from imparse.stages.regions.models import MODELS, TERMS
-from imparse.stages.regions.moves import MOVES
+from imparse.stages.regions.moves import MOVES, Offers
 from imparse.stages.regions.samples import add_embedding, take_samples
 
 
@@ -30,7 +30,8 @@ def problem(rows, columns, seed=0, hastings=1.0):
     rivals = Rivals(np.array([1.0]), two, np.array([0, 1]), samples.sums(taken, 2), one, edge, np.array([0.9]))
     posterior = Posterior(atoms.pairs, sums, rng.normal(0.3, 0.7, len(atoms.pairs)), Weights(0.0015, 0.001, 0.02, 0.8), rivals)
     bonds = np.vstack([rng.uniform(0.1, 0.9, (2, len(atoms.pairs))), rng.random(len(atoms.pairs)) < 0.4])
-    return Sampler(posterior, bonds, rng, hastings), posterior.state(np.zeros(labels.max(), np.int64), np.array([False]))
+    seeds = np.array([(row, atom) for row in range(3) for atom in range(labels.max()) if row == 0 or atom % 3 == 0])
+    return Sampler(posterior, Offers(bonds, seeds), rng, hastings), posterior.state(np.zeros(labels.max(), np.int64), np.array([False]))
 
 
 def canonical(labels):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -13,6 +15,8 @@ from . import filters, network
 from .settings import CueSettings
 
 OBJECT_AREA = 481 * 321  # the size of picture in which both sources see whole objects best
+_MIRRORED = np.array([-1, 1], np.float32)
+_Maps = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,8 @@ def find_cues(image: Image, settings: CueSettings) -> Cues:
 
     Thin structures are read from the working size alone, and what concerns whole objects from the other.
     """
-    measure = network.measure if settings.source == "network" else filters.measure
-    size = image.frame.working
+    measure: Callable[[np.ndarray], _Maps] = network.measure if settings.source == "network" else filters.measure
+    measure, size = partial(_both_ways, measure) if settings.mirror else measure, image.frame.working
     boundary, ridge, figure, embedding = measure(image.rgb)
     zoom = min((OBJECT_AREA / image.opaque.size) ** 0.5, 2)
     if not 0.8 < zoom < 1.3:
@@ -45,6 +49,12 @@ def find_cues(image: Image, settings: CueSettings) -> Cues:
         near = cv2.dilate(image.opaque.view(np.uint8), None, iterations=2)
         boundary, ridge = boundary * near, ridge * image.opaque
     return Cues(boundary, ridge, resized(figure, size), embedding)
+
+
+def _both_ways(measure: Callable[[np.ndarray], _Maps], rgb: np.ndarray) -> _Maps:
+    boundary, ridge, figure, embedding = measure(rgb)
+    other = [values[:, ::-1] for values in measure(cv2.flip(rgb, 1))]
+    return (boundary + other[0]) / 2, (ridge + other[1]) / 2, (figure + other[2] * _MIRRORED) / 2, (embedding + other[3]) / 2
 
 
 def _blended(native: np.ndarray, other: np.ndarray, zoom: float) -> np.ndarray:

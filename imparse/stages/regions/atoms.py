@@ -9,13 +9,13 @@ import numpy as np
 
 from imparse.geometry.rasters import pieces
 from imparse.image import Image
-from imparse.kernel import kernel
+from imparse.kernel import kernel, lean_kernel
 from imparse.stages.cues.stage import OBJECT_AREA
 
 from .merging import merge_heights, merged
 
 _LEVELS = 1024
-_MOST_ATOMS = 700
+_MOST_ATOMS = 400
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _flood(levels: np.ndarray, basins: np.ndarray, columns: int) -> None:
             pixel = following[pixel]
 
 
-@kernel
+@lean_kernel
 def _enqueue(first: np.ndarray, last: np.ndarray, following: np.ndarray, pixel: int, level: int) -> None:
     if first[level] < 0:
         first[level] = pixel

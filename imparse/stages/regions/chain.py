@@ -14,6 +14,7 @@ from . import moves
 from .energy import Posterior, State
 from .settings import RegionSettings
 
+_CHUNK = 20000  # steps between chances to hear Ctrl-C
 _MOMENTS = 60  # how many times in a run the state is looked at
 _SAMPLING = 1 / 3  # the share of a run spent at the posterior's own temperature
 _DIFFERENT = 0.2  # two partitions are really different if this share of their borders' length is not shared
@@ -30,8 +31,8 @@ class Moment:
 
 
 class Sampler:
-    def __init__(self, posterior: Posterior, bonds: np.ndarray, rng: np.random.Generator, hastings: float = 1.0) -> None:
-        self.posterior, self.bonds, self.rng, self.hastings = posterior, np.ascontiguousarray(bonds, float), rng, hastings
+    def __init__(self, posterior: Posterior, offers: moves.Offers, rng: np.random.Generator, hastings: float = 1.0) -> None:
+        self.posterior, self.offers, self.rng, self.hastings = posterior, offers, rng, hastings
         self.graph = adjacency(len(posterior.atom_sums), posterior.pairs)
         self.scratch = moves.scratch_for(len(posterior.atom_sums))
         self.tally = np.zeros((len(moves.MOVES), 2), np.int64)
@@ -40,7 +41,7 @@ class Sampler:
         """Move the state on, and return the change in energy."""
         weights, rivals = self.posterior.weights, self.posterior.rivals
         return moves.run(
-            self.rng, self.graph, self.bonds, weights, rivals, state, self.scratch, steps, temperature, self.hastings, self.tally
+            self.rng, self.graph, self.offers, weights, rivals, state, self.scratch, steps, temperature, self.hastings, self.tally
         )
 
     def toggle(self, state: State, rival: int) -> float:
@@ -64,8 +65,8 @@ class Sampler:
 
     def cool(self, state: State, start: float, end: float, steps: int, moments: int, done: int = 0) -> Iterator[Moment]:
         for temperature, size in annealing(start, end, steps, max(steps // moments, 1)):
-            for _, chunk in annealing(1, 1, size, 20000):
-                self.advance(state, chunk, temperature)
+            for made in range(0, size, _CHUNK):
+                self.advance(state, min(_CHUNK, size - made), temperature)
             done += size
             yield self.moment(state, done, temperature)
 

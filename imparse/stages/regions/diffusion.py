@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from imparse.image import Image
-from imparse.kernel import kernel
+from imparse.kernel import lean_kernel
 from imparse.mcmc.sampling import accept, pick
 
 from .atoms import Atoms
@@ -40,7 +40,7 @@ def diffuse(
     return regions[nearest[1:-1, 1:-1]], tally
 
 
-@kernel
+@lean_kernel
 def _sweep(
     rng: np.random.Generator,
     places: np.ndarray,
@@ -76,7 +76,7 @@ def _sweep(
                 tally[1] += 1
 
 
-@kernel
+@lean_kernel
 def _contacts(ring: int) -> tuple[int, int, int]:
     """Of the neighbours in a region: how many share a side, how many there are, and how many separate arcs hold a side."""
     sides = total = arcs = 0
@@ -88,7 +88,7 @@ def _contacts(ring: int) -> tuple[int, int, int]:
     return sides, total, arcs
 
 
-@kernel
+@lean_kernel
 def _misfit(colour: np.ndarray, look: np.ndarray, variance: float) -> float:
     """Student's code for a colour, without its constant."""
     squared = (colour[0] - look[0]) ** 2 + (colour[1] - look[1]) ** 2 + (colour[2] - look[2]) ** 2

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imparse.kernel import kernel
+from imparse.kernel import lean_kernel
 
 from .models import AREA, EMBEDDING, SCATTER, TERMS, best_models, code_length
 
@@ -80,7 +80,7 @@ class Posterior(NamedTuple):
         return float(state.costs.sum() + state.border_costs @ self.cut(state.labels) + self.rivals.costs @ state.live)
 
 
-@kernel
+@lean_kernel
 def region_cost(sums: np.ndarray, model: int, weights: Weights, scratch: np.ndarray) -> float:
     """The tempered code of a region's pixels, the scatter of its embedding, and the prior on its area."""
     area, scatter = sums[AREA], sums[SCATTER]

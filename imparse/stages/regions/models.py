@@ -15,7 +15,7 @@ import math
 
 import numpy as np
 
-from imparse.kernel import kernel
+from imparse.kernel import kernel, lean_kernel
 
 MODELS = ("flat", "histogram", "texture", "shading")
 FLAT, HISTOGRAM, TEXTURE, SHADING = range(4)
@@ -41,7 +41,7 @@ _PER_PIXEL = (0.0, 0.35, 0.15, 0.25)  # nats by which a richer model must beat t
 _PARAMETERS = (0.0, 60.0, 60.0, 60.0)  # nats for stating it
 
 
-@kernel
+@lean_kernel
 def _entropy(counts: np.ndarray, total: float) -> float:
     code = 0.0
     for count in counts:
@@ -50,7 +50,7 @@ def _entropy(counts: np.ndarray, total: float) -> float:
     return code
 
 
-@kernel
+@lean_kernel
 def _gaussian_code(sums: np.ndarray, terms: int, scratch: np.ndarray) -> float:
     """The code of the colours about their least-squares fit by the first `terms` terms, through a Cholesky factor."""
     for i in range(terms):
@@ -72,7 +72,7 @@ def _gaussian_code(sums: np.ndarray, terms: int, scratch: np.ndarray) -> float:
     return 0.5 * sums[COUNT] * math.log(volume)
 
 
-@kernel
+@lean_kernel
 def code_length(sums: np.ndarray, model: int, scratch: np.ndarray) -> float:
     """In nats. `scratch` is (TERMS + 1, TERMS)."""
     count = sums[COUNT]

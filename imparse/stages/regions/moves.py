@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imparse.kernel import kernel
+from imparse.kernel import lean_kernel
 from imparse.mcmc.cuts import Adjacency, grow_cluster, log_cut
 from imparse.mcmc.sampling import accept, gibbs, log_partition, pick
 
@@ -21,6 +21,15 @@ from .models import COLUMNS, MODELS, TERMS
 MOVES = ("split", "merge", "swendsen_wang", "model_switch", "birth", "death")
 SPLIT, MERGE, CUT, SWITCH, BIRTH, DEATH = range(6)
 _SWITCHES, _TOGGLES = 0.06, 0.06  # shares of the steps
+
+
+class Offers(NamedTuple):
+    """Where clusters are grown from. None of it depends on the state, so drawing one cancels in the Hastings ratio."""
+
+    bonds: np.ndarray
+    """Rows of a bond probability for each edge."""
+    seeds: np.ndarray
+    """Pairs of a row of bonds and an atom."""
 
 
 class Scratch(NamedTuple):
@@ -43,11 +52,11 @@ def scratch_for(atoms: int) -> Scratch:
     )
 
 
-@kernel
+@lean_kernel
 def run(
     rng: np.random.Generator,
     graph: Adjacency,
-    bonds: np.ndarray,
+    offers: Offers,
     weights: Weights,
     rivals: Rivals,
     state: State,
@@ -60,7 +69,8 @@ def run(
     """Make so many moves, and return the change in energy. `hastings` scales the log proposal ratio, and is 1 outside tests."""
     change = 0.0
     for _ in range(steps):
-        draw, seed = rng.random(), pick(rng, len(state.labels))
+        draw, offer = rng.random(), pick(rng, len(offers.seeds))
+        row, seed = offers.bonds[offers.seeds[offer, 0]], offers.seeds[offer, 1]
         if draw < _SWITCHES:
             move, taken, rise = _switch(rng, weights, state, scratch, state.labels[seed], temperature)
         elif draw < _SWITCHES + _TOGGLES and len(state.live):
@@ -70,7 +80,6 @@ def run(
             if not taken:
                 toggle(weights, rivals, state, scratch, rival)
         else:
-            row = bonds[pick(rng, len(bonds))]
             size = grow_cluster(rng, graph, row, state.labels, seed, scratch.cluster, scratch.member)
             move, taken, rise = _cut(rng, graph, row, weights, state, scratch, size, temperature, hastings)
             for atom in scratch.cluster[:size]:
@@ -81,7 +90,7 @@ def run(
     return change
 
 
-@kernel
+@lean_kernel
 def _switch(
     rng: np.random.Generator, weights: Weights, state: State, scratch: Scratch, slot: int, temperature: float
 ) -> tuple[int, bool, float]:
@@ -94,7 +103,7 @@ def _switch(
     return SWITCH, taken, rise
 
 
-@kernel
+@lean_kernel
 def toggle(weights: Weights, rivals: Rivals, state: State, scratch: Scratch, rival: int) -> float:
     """Give a rival birth or death, and return the change in energy. It is its own inverse."""
     sign = -1.0 if state.live[rival] else 1.0
@@ -119,7 +128,7 @@ def toggle(weights: Weights, rivals: Rivals, state: State, scratch: Scratch, riv
     return rise
 
 
-@kernel
+@lean_kernel
 def _cut(
     rng: np.random.Generator,
     graph: Adjacency,
@@ -167,7 +176,7 @@ def _cut(
     return move, True, rise
 
 
-@kernel
+@lean_kernel
 def _target(rng: np.random.Generator, graph: Adjacency, state: State, scratch: Scratch, size: int) -> int:
     """One of the regions that touch the cluster, with an empty slot in place of its own; -1 if none does."""
     count = 0
@@ -186,7 +195,7 @@ def _target(rng: np.random.Generator, graph: Adjacency, state: State, scratch: S
     return target
 
 
-@kernel
+@lean_kernel
 def _gather(graph: Adjacency, state: State, scratch: Scratch, size: int, source: int, target: int) -> float:
     """Fill the three rows of sums, and return the change in the borders' cost."""
     rise, cluster = 0.0, scratch.sums[0]
@@ -208,7 +217,7 @@ def _gather(graph: Adjacency, state: State, scratch: Scratch, size: int, source:
     return rise
 
 
-@kernel
+@lean_kernel
 def _rest_is_connected(graph: Adjacency, state: State, scratch: Scratch, size: int) -> bool:
     """Whether the cluster's region stays in one piece without it. The prior allows no other."""
     source, start = state.labels[scratch.cluster[0]], 0

@@ -15,6 +15,7 @@ from .chain import Sampler
 from .energy import Posterior, Rivals, State, Weights
 from .merging import merge_heights, merged
 from .models import AREA, COLOUR, COUNT, EMBEDDING, SCATTER, SQUARES, TERMS
+from .moves import Offers
 from .rivals import Rival, pack_rivals
 from .samples import Samples, add_embedding, take_samples
 from .settings import RegionSettings
@@ -66,19 +67,25 @@ def start_chain(evidence: Evidence, settings: RegionSettings, detail: float, rng
     threshold = min(settings.start_threshold * border / max(settings.border, 1e-9), 0.9)
     state = posterior.state(merged(len(atoms.areas), atoms.pairs, heights <= threshold), live)
 
-    sampler = Sampler(posterior, _bonds(evidence, lengths, cues, heights), rng)
+    sampler = Sampler(posterior, _offers(evidence, lengths, cues, heights, rng), rng)
     # A rival's own stage measured its gain against the surface behind it, which here is the starting regions.
     rivals.costs[:] = sampler.gains(state) - settings.rivals * evidence.gains
     return sampler, state
 
 
-def _bonds(evidence: Evidence, lengths: np.ndarray, cues: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """Rows of bond probabilities. Sure bonds cut out the clusters of a hierarchy; soft ones stray from them."""
+def _offers(evidence: Evidence, lengths: np.ndarray, cues: np.ndarray, heights: np.ndarray, rng: np.random.Generator) -> Offers:
+    """Sure bonds cut out the clusters of two hierarchies, soft ones stray from them, and none move single atoms.
+
+    The seeds of large clusters are thinned, or most of the time would go into growing the same few again and again.
+    """
     atoms, sums = evidence.atoms, evidence.sums
     embeddings = sums[:, EMBEDDING:SCATTER] / sums[:, AREA, None]
     colours = sums[:, COLOUR:SQUARES:TERMS] / (sums[:, COUNT, None] + 1e-9)
     unlike = sum(((values[atoms.pairs[:, 0]] - values[atoms.pairs[:, 1]]) ** 2).sum(1) for values in (embeddings, colours / 120))
     by_looks = merge_heights(atoms.pairs, lengths, 0.5 * cues + 0.5 * lengths * np.tanh(unlike), atoms.areas, 0)
-    levels = np.array([0.05, 0.1, 0.15, 0.2, 0.26, 0.33, 0.42, 0.55])[:, None]
-    soft = 1 - np.exp(-np.minimum(lengths * (levels[1::2] - cues / lengths).clip(0), 4))
-    return np.vstack([np.zeros((2, len(lengths))), soft, heights <= levels, by_looks <= levels])
+    levels = np.array([0.08, 0.13, 0.18, 0.23, 0.28, 0.36, 0.5])[:, None]
+    soft = 1 - np.exp(-np.minimum(lengths * (levels[1:5:2] - cues / lengths).clip(0), 4))
+    bonds = np.vstack([np.zeros(len(lengths)), soft, heights <= levels, by_looks <= levels])
+    clusters = [merged(len(sums), atoms.pairs, row > 0.5) for row in bonds]
+    sizes = np.array([np.bincount(cluster)[cluster] for cluster in clusters])
+    return Offers(bonds, np.ascontiguousarray(np.argwhere(rng.random(sizes.shape) < sizes**-0.6)))

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from imparse.image import OPPONENT, Image, resized
-from imparse.kernel import kernel
+from imparse.kernel import lean_kernel
 from imparse.stages.cues.stage import OBJECT_AREA
 
 from . import models as m
@@ -119,7 +119,7 @@ def add_embedding(sums: np.ndarray, owners: np.ndarray, areas: np.ndarray, embed
     )
 
 
-@kernel
+@lean_kernel
 def _accumulate(
     sums: np.ndarray,
     owners: np.ndarray,

@@ -19,21 +19,21 @@ class RegionSettings(Options, frozen=True):
     trace: bool = False
     """Record the chain for an animation and a plot of its energy."""
 
-    start_threshold: Share = 0.3
+    start_threshold: Share = 0.26
     """The greedy start merges across borders whose mean cue is below this. Fitted."""
-    smallest: Weight = 120.0
+    smallest: Weight = 250.0
     """It merges regions under this area ever more readily. Fitted."""
 
-    border: Weight = 0.3
-    """The prior's cost per pixel of border, against which the boundary cue is set. Fitted."""
-    pixels: Weight = 0.002
+    border: Weight = 0.41
+    """The prior's cost per pixel of border, against which the boundary cue is set. Fitted, then lowered a little for the Rand index."""
+    pixels: Weight = 0.0011
     """Tempers the models' code lengths, since neighbouring pixels are far from independent. Fitted."""
-    embedding: Weight = 0.004
+    embedding: Weight = 0.0054
     """Per pixel of a region, the cost of the embedding's squared distance from its mean. Fitted."""
-    area: Weight = 0.1
+    area: Weight = 0.11
     """The prior's cost per root of a region's area. Fitted."""
     region: Weight = 3.0
-    """The prior's cost of each region. Fitted."""
+    """The prior's cost of each region. Set by eye, to remove specks."""
     rivals: Weight = 1.0
     """The worth of one nat of a face's, text line's or curve's own gain."""
 
