@@ -69,7 +69,8 @@ def _draw_strokes(picture: np.ndarray, sketch: Sketch, shape: tuple[int, int], s
         groups[min(int(stroke.salience * _SHADES), _SHADES - 1), stroke.kind].append((stroke.points + 0.5) * zoom - 0.5)
     for (shade, kind), lines in sorted(groups.items()):
         share = shade / (_SHADES - 1)
-        red, green, blue = (round(255 - strength * (0.55 + 0.45 * share) * (255 - value)) for value in STROKE_COLOURS[kind])
+        depth = strength * (0.55 + 0.45 * share if kind == "edge" else 1)  # the lines of a drawing are seldom salient
+        red, green, blue = (round(255 - depth * (255 - value)) for value in STROKE_COLOURS[kind])
         canvas.lines(picture, lines, (red, green, blue), zoom * canvas.pen(shape) * (0.45 + strength * 0.9 * share))
 
 

@@ -51,7 +51,7 @@ def _boundary(rgb: np.ndarray) -> np.ndarray:
     clutter = resized(cv2.medianBlur(cv2.convertScaleAbs(fine[::4, ::4]), 7).astype(np.float32), size)
     own_share = fine / (fine + 0.1 * broad + 2)
     contrast = np.sqrt(fine * broad) * own_share / (25 + 1.5 * clutter)
-    return 0.95 * (1 - 1 / (1 + np.square(contrast**2)))
+    return 0.95 * (1 - 1 / (1 + 0.6 * np.square(contrast**2)))
 
 
 def _shrunk(values: np.ndarray, factor: int) -> np.ndarray:

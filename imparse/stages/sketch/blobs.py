@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from .costs import Costs
@@ -14,6 +15,7 @@ from .proposals import Proposals, read
 _REACH = 8
 _SPOKES = np.linspace(0, np.pi, 6, endpoint=False)
 _LEAST_FIT = 2.2  # explained over unexplained variance; the end of a line and the tip of a corner fit worse
+_CLEAN_FIT, _CONTOUR = 12.0, 0.12  # the fit that it takes to displace a contour, and the boundary cue that marks one
 
 
 class Blob(NamedTuple):
@@ -31,7 +33,7 @@ def _dictionary() -> Dictionary:
     return Dictionary.of(shapes, [[shape.width / 2] for shape in shapes], abs(np.arange(-_REACH, _REACH + 1.0)))
 
 
-def pursue_blobs(rgb: np.ndarray, proposals: Proposals, costs: Costs) -> list[Blob]:
+def pursue_blobs(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, costs: Costs) -> list[Blob]:
     """The proposals that save more than a blob costs, best first, leaving out those that overlap a better one."""
     centres, words = proposals.blobs, _dictionary()
     spokes = np.tile(np.stack([np.cos(_SPOKES), np.sin(_SPOKES)], 1), (len(centres), 1))
@@ -41,7 +43,9 @@ def pursue_blobs(rgb: np.ndarray, proposals: Proposals, costs: Costs) -> list[Bl
     rim = np.array([np.pi * (shape.width / 2 + 3) for shape in words.shapes])
     savings = words.savings(means, squares, costs.texture_floor(read(proposals.clutter, centres)))
     best = (explained / (left + 1)).argmax(1)
-    gains = (costs.fit_weight * savings * rim * (explained > _LEAST_FIT * left))[np.arange(len(best)), best] - costs.nodes[0]
+    crossed = read(cv2.dilate(boundary, np.ones((9, 9), np.uint8)), centres) > _CONTOUR
+    fitting = explained > np.where(crossed, _CLEAN_FIT, _LEAST_FIT)[:, None] * left
+    gains = (costs.fit_weight * savings * rim * fitting)[np.arange(len(best)), best] - costs.nodes[0]
     blobs, taken = [], np.zeros(rgb.shape[:2], bool)
     for i in np.argsort(-gains, kind="stable")[: (gains > 0).sum()]:
         (x, y), shape = centres[i].clip(0, np.array(rgb.shape[1::-1]) - 1).tolist(), words.shapes[best[i]]

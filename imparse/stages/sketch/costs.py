@@ -38,7 +38,7 @@ class Costs:
         nodes = [settings.blob_cost, settings.end_cost, settings.corner_cost, settings.junction_cost, settings.cross_cost]
         return cls(
             fit_weight=settings.fit_weight * 2 ** -(coarse + max(coarse, 0) ** 2),
-            cue_weight=settings.cue_weight,
+            cue_weight=settings.cue_weight * 2 ** -max(coarse, 0),
             noise=settings.noise * 1.5**coarse,
             clutter_weight=settings.clutter_weight * 2**coarse,
             stroke=0.7 * settings.end_cost * min(price, 1),

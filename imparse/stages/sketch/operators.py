@@ -190,7 +190,7 @@ def _bridges(
                     cost = _join_cost(gap, turn, onward, kind[end] != kind[other], prior[2], prices[2])
                     change = abs(cost) - 2 * prior[1]
                 if change + gap * prices[0] < changes[i]:
-                    missing = _missing(raster, traces[min(kind[end], 1)], points, graph.bridge, end, other, branching)
+                    missing = _missing(raster, traces[min(kind[end], 1)], points, graph.bridge, degree, end, other)
                     length = gap * prices[0] + (gap + 0.01) * prices[1] * missing
                     if change + length < changes[i]:
                         changes[i], target, bits, cornered = change + length, other, length + abs(cost), cost < 0
@@ -212,7 +212,7 @@ def _join_cost(gap: float, turn: float, onward: float, unlike: bool, corner: flo
 
 @kernel
 def _missing(
-    raster: np.ndarray, trace: np.ndarray, points: np.ndarray, bridge: np.ndarray, a: int, b: int, branching: bool
+    raster: np.ndarray, trace: np.ndarray, points: np.ndarray, bridge: np.ndarray, degree: np.ndarray, a: int, b: int
 ) -> float:
     """The share of a's trace that is missing on the way to b, or a huge number if a stroke lies in the way."""
     u, v = points[b, 0] - points[a, 0], points[b, 1] - points[a, 1]
@@ -222,7 +222,10 @@ def _missing(
         left, top = min(max(int(x), 0), raster.shape[1] - 2), min(max(int(y), 0), raster.shape[0] - 2)
         for k in range(4):
             other = raster[top + k // 2, left + k % 2]
-            if other >= 0 and (1 < step < steps - 2 or (bridge[other] and not branching)):
+            if other < 0:
+                continue
+            foreign = bridge[other] or (0 < step < steps and degree[other] > 1 and min(abs(other - a), abs(other - b)) > 4)
+            if 1 < step < steps - 2 or (foreign and degree[b] == 1):
                 return 1e12
         if 0 < step < steps:
             shown += min(1.2 * bilinear(trace, x, y) / own, 1.0) ** 2

@@ -18,11 +18,11 @@ from .proposals import Proposals, read, typical
 _PIECE = 5.0  # pixels of stroke in one primitive
 _LENGTH_COSTS = np.array([1.0, 1.0, 2.0])  # by kind, relative to an edge
 _MARGIN = 1.8  # a stroke takes the pixels this far beyond its outer steps
-_OFF_CREST = 0.45  # of the boundary cue counts for a stroke that does not follow its crest
+_OFF_CREST = 0.7  # of the boundary cue counts for a stroke that does not follow its crest
 _SCRAP = 10  # points; an edge this short that runs into a ridge, or close beside a stroke, is only what is left of that
 _LUMA = np.array([0.299, 0.587, 0.114])
 _RIVAL_CUE = 3.0  # the cue counts this much more between rivals, since a contour that loses pixels is broken
-_PEN_LINE = (17.0, 25.0)  # the bits that a pixel of ridge saves, from an ordinary one to a clean one
+_PEN_LINE = (14.0, 22.0)  # the bits that a pixel of ridge saves, from an ordinary one to a clean one
 _CHANCE_LENGTH = 16
 _WIGGLE = 0.5  # of the cost of a sudden turn is paid at each point of a winding stroke, as it needs more points
 _CLEAR_LINE, _LINE_PREFERENCE = 14.0, 1.8  # a ridge that saves this many bits stands for two edges, and ranks nearly so
@@ -81,14 +81,14 @@ def _candidates(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, cos
 def _covered_cue(boundary: np.ndarray, points: np.ndarray, aside: np.ndarray, saving: np.ndarray, kind: np.ndarray) -> np.ndarray:
     """The cue that a point could stand for in place of a contour.
 
-    Where the cue follows both flanks of a ridge, people outline it, as they do a leg; only a line as clean as a pen's is one stroke.
+    Where the cue follows the flanks of a ridge, people outline it, as they do a leg. Only a clean pen line is then one stroke.
     """
     peaks = cv2.dilate(boundary, None)
     centre, left, right = (read(peaks, points + side * aside) for side in (0, -1, 1))
     flanks = np.maximum(left, right)
     clean = ((saving - _PEN_LINE[0]) / (_PEN_LINE[1] - _PEN_LINE[0])).clip(0, 1)
-    on_crest = read(boundary, points) > 0.8 * flanks
-    return np.where(kind == EDGE, 0.7 * centre, np.maximum(0.85 * centre * on_crest, clean * np.maximum(centre, flanks)))
+    on_crest = (centre > 0.9 * flanks) * (2 * saving / _CLEAR_LINE - 0.3).clip(0, 1)
+    return np.where(kind == EDGE, 0.7 * centre, np.maximum(centre * on_crest, clean * np.maximum(centre, flanks)))
 
 
 def _along_frame(points: np.ndarray, normals: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

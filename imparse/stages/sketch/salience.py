@@ -8,7 +8,7 @@ from .chains import Chains
 from .graph import Graph, paths
 
 _SHORTEST = 8  # points on each side of a joint
-_CHANGE = 0.25  # the squared error in support that a joint must remove
+_CHANGE = 0.6  # the squared error in support that a joint must remove
 
 
 def add_joints(graph: Graph, zoom: float) -> None:

@@ -15,7 +15,7 @@ class SketchSettings(Options, frozen=True):
 
     fit_weight: Weight = 0.4
     """Tempers the bits that a profile saves, since neighbouring pixels are not independent."""
-    cue_weight: Weight = 24.0
+    cue_weight: Weight = 34.0
     """The bits that a pixel of stroke earns where the boundary cue is 1."""
     noise: Positive = 5.0
     """The least standard deviation of the texture model, in grey levels. Fainter structure is not worth a stroke."""
@@ -23,7 +23,7 @@ class SketchSettings(Options, frozen=True):
     """How much the contrast around a stroke adds to the texture model. More leaves more of grass and fur to texture."""
     length_cost: Weight = 1.6
     """For each pixel of an edge; a ridge and a multi-ridge cost more, as they have more bands."""
-    gap_cost: Weight = 5.0
+    gap_cost: Weight = 4.0
     """For each pixel of a bridge where the image shows no trace of the stroke."""
     blob_cost: Weight = 45.0
     end_cost: Weight = 9.0

@@ -52,7 +52,7 @@ def _structure(image: Image, cues: Cues, costs: Costs) -> tuple[list[Stroke], li
     if min(image.shape) < 3:
         return [], [], [0.0]
     proposals = propose(image, cues.boundary, 2 * costs.noise)
-    blobs = pursue_blobs(image.rgb, proposals, costs)
+    blobs = pursue_blobs(image.rgb, cues.boundary, proposals, costs)
     graph = graph_of(pursue(image.rgb, cues.boundary, proposals, blobs, costs), costs)
     energies = Editor(graph, proposals.traces, costs).run()
     add_joints(graph, costs.zoom)
