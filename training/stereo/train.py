@@ -30,14 +30,15 @@ def _loss(left: torch.Tensor, right: torch.Tensor, disparity: torch.Tensor) -> t
 def train(data: Path, steps: int, checkpoint: Path) -> None:
     torch.manual_seed(0)
     rng, pairs, posters = np.random.default_rng(0), examples.read_pairs(data), examples.read_posters(data)
-    network = Descriptor().to(memory_format=torch.channels_last)
+    network = Descriptor().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, total_steps=steps, pct_start=0.05)
     losses = []
     for step in range(1, steps + 1):
         left, right, disparity = zip(*(examples.example(pairs, posters, rng) for _ in range(BATCH)), strict=True)
         views = torch.from_numpy(np.stack(left + right)).float().permute(0, 3, 1, 2)
-        loss = _loss(*network(views).chunk(2), torch.from_numpy(np.stack(disparity)).float())
+        ours, theirs = network(views).chunk(2)
+        loss = _loss(ours, theirs, torch.from_numpy(np.stack(disparity)).float())
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

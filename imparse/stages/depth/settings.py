@@ -25,7 +25,3 @@ class DepthSettings(Options, frozen=True):
     contours: ContourSettings = ContourSettings()
     shading: ShadingSettings = ShadingSettings()
     monocular: MonocularSettings = MonocularSettings()
-
-    def __post_init__(self) -> None:
-        if (self.focal_length is None) != (self.baseline is None):
-            raise ValueError("focal_length and baseline must be given together")

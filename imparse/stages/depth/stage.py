@@ -141,7 +141,8 @@ def _from_stereo(
         return in_unit(depth, (((index + stereo.lowest) * pixel - low) / (high - low)).clip(0, 1))
 
     shares, found = (disparity - low) / (high - low), contours(stereo.primitives, np.divide(stereo.matched, frame.working), value)
-    result = _result(replace(depth, contours=found), shares, surface_normals(depth, shares, 2.5), image, more)
+    reach = np.clip(shares.size**0.5 / 130, 2.5, 10)  # wide enough that the noise of matching does not tilt the normals
+    result = _result(replace(depth, contours=found), shares, surface_normals(depth, shares, reach), image, more)
     return DepthResult(result.depth, result.maps, warnings)
 
 
