@@ -21,19 +21,19 @@ class LayerSettings(Options, frozen=True):
     most_layers: Annotated[int, Meta(ge=1, le=1000)] = 64
     """It bounds the cost of a move."""
 
-    # The cues to order. The first four are near the ratios that `training/layers.py` fits to photos, times 5/3 so that they hold
+    # The cues to order. The first four are near the ratios that `training/layers.py` fits to photos, times 5/4 so that they hold
     # their own against the links. The last two were raised until drawn shapes came out right without the network.
-    figure: Nats = 2.0
+    figure: Nats = 1.5
     """The figure cue."""
-    lower: Nats = 0.4
+    lower: Nats = 0.3
     """The region below a border tends to be nearer."""
-    enclosure: Nats = 1.2
+    enclosure: Nats = 0.9
     """So does the one that touches the frame less."""
-    grain: Nats = 0.5
+    grain: Nats = 0.4
     """And the one with sharper detail."""
     convexity: Nats = 1.0
     """And the convex one."""
-    junction: Nats = 4.0
+    junction: Nats = 3.0
     """And the top of a T, for each T with long smooth arms."""
 
     # The rest were set on drawn scenes, and checked on the training photos.
