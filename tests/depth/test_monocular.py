@@ -55,7 +55,8 @@ def test_of_two_things_on_the_ground_the_one_with_the_lower_foot_is_nearer():
 @pytest.mark.parametrize("step", [1, -1])
 def test_a_wall_recedes_where_its_lines_converge(step):
     left, right = (20, 280)[::step]
-    found = nearness(plain(), lines=[[(left, 2), (right, 40)], [(left, 190), (right, 120)]])
+    posts = [[(x, 0), (x, 120)] for x in (60, 150, 240)]
+    found = nearness(plain(), lines=[*posts, [(left, 2), (right, 40)], [(left, 190), (right, 120)]])
     assert found[80, left] > found[80, right] + 0.2
 
 
