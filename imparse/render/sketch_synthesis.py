@@ -6,11 +6,15 @@ import cv2
 import numpy as np
 
 from imparse.document.sketch import Sketch
+from imparse.errors import InputError
 from imparse.image import OPPONENT
+from imparse.stages.sketch.filter_bank import FILTERS, LEVELS
 from imparse.stages.sketch.painting import paint
 from imparse.stages.sketch.sampling import sample_grain
 from imparse.stages.sketch.shading import shade
 from imparse.view import View
+
+_BANDS = {"edge": 2, "ridge": 3, "multi-ridge": 5}
 
 
 def draw_sketch_synthesis(view: View) -> np.ndarray:
@@ -20,7 +24,22 @@ def draw_sketch_synthesis(view: View) -> np.ndarray:
 
 def synthesize(sketch: Sketch, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     """The strokes' profiles and the membrane between them, plus shading, plus sampled grain."""
+    _check(sketch)
     picture, free = paint(shape, sketch.strokes, sketch.nodes, sketch.colour)
     shading = shade(shape, sketch.shading)
     picture += cv2.transform(shading + sample_grain(sketch.textures, free, cv2.extractChannel(shading, 0), rng), OPPONENT.T)
     return cv2.convertScaleAbs(np.maximum(picture, 0))
+
+
+def _check(sketch: Sketch) -> None:
+    """The schema leaves the shapes of arrays open, and an edited document may get them wrong."""
+    for stroke in sketch.strokes:
+        bands = _BANDS[stroke.kind]
+        if stroke.colours.shape[1:] != (bands, 3) or not len(stroke.colours):
+            raise InputError(f"stroke {stroke.id} needs {bands} RGB colours for each piece")
+    for node in sketch.nodes:
+        if node.colours is not None and node.colours.shape != (2, 3):
+            raise InputError(f"blob {node.id} needs 2 RGB colours")
+    for texture in sketch.textures:
+        if texture.quantiles.shape != (FILTERS, len(LEVELS)) or texture.tint.shape != (2,):
+            raise InputError(f"texture {texture.id} needs {len(LEVELS)} quantiles for each of {FILTERS} filters, and 2 tints")

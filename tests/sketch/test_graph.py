@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from skimage import data
 
+from imparse.stages.sketch.candidates import Candidates
 from imparse.stages.sketch.chains import Chains, starts_of
 from imparse.stages.sketch.costs import Costs
 from imparse.stages.sketch.graph import energy, graph_of, paths
 from imparse.stages.sketch.operators import Editor
-from imparse.stages.sketch.pursuit import Candidates
 from imparse.stages.sketch.settings import SketchSettings
 from tests.sketch.drawings import sketch_of
 

@@ -11,7 +11,9 @@ import resvg_py
 from skimage import data
 
 from imparse.document.model import Document, Source
+from imparse.document.sketch import Bases
 from imparse.document.units import Frame
+from imparse.errors import InputError
 from imparse.export.sketch_svg import sketch_svg
 from imparse.geometry.rasters import fill
 from imparse.render.sketch import draw_sketch, sketch_panel
@@ -86,6 +88,18 @@ def drawing():
 def test_a_shrunken_image_is_redrawn_alike(drawing):
     same, shrunken = (draw_sketch_synthesis(view_of(drawing.sketch, (240, 180), zoom)) for zoom in (1, 3))
     assert cv2.PSNR(same, shrunken) > 45
+
+
+def test_an_edited_document_with_wrong_shapes_is_refused(drawing):
+    sketch, replace = drawing.sketch, msgspec.structs.replace
+    with pytest.raises(InputError, match="stroke 1 needs"):
+        draw_sketch_synthesis(
+            view_of(replace(sketch, strokes=[replace(sketch.strokes[0], colours=np.ones((1, 3, 1)))]), (240, 180))
+        )
+    with pytest.raises(InputError, match="do not fit"):
+        draw_sketch_synthesis(
+            view_of(replace(sketch, shading=[Bases(2.0, 120, np.array([10**6]), 1.0, np.ones((3, 1)))]), (240, 180))
+        )
 
 
 def test_the_panel_inks_the_strokes_only(drawing):

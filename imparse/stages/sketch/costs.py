@@ -32,7 +32,7 @@ class Costs:
 
     @classmethod
     def of(cls, settings: SketchSettings, detail: float, pixels: int) -> Costs:
-        """Less detail trusts the profiles less and the boundary cue alone is left; a larger image asks for longer strokes."""
+        """Less detail leaves the strokes with a strong boundary cue; a larger image asks for longer strokes."""
         coarse, zoom = 1 - 2 * detail, float(np.clip((pixels / OBJECT_AREA) ** 0.5, 0.5, 3))
         price = (3 if coarse > 0 else 2) ** coarse * zoom ** (0.5 + 0.5 * coarse)
         nodes = [settings.blob_cost, settings.end_cost, settings.corner_cost, settings.junction_cost, settings.cross_cost]

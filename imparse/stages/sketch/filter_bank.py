@@ -12,6 +12,7 @@ DIRECTIONS = 4
 LEVELS = np.array([0.005, 0.05, 0.2, 0.5, 0.8, 0.95, 0.995])
 """The shares of a filter's responses that lie below its stored quantiles."""
 _OCTAVES = (0.26, 0.13, 0.065, 0.0325)  # cycles per pixel from which each ring rises; what is coarser is left to the shading
+FILTERS = DIRECTIONS * (len(_OCTAVES) - 1) + 2
 
 
 class FilterBank:

@@ -13,9 +13,9 @@ import numpy as np
 
 from imparse.kernel import kernel
 
+from .candidates import Candidates
 from .chains import Chains
 from .costs import Costs
-from .pursuit import Candidates
 
 ARM = 6  # links over which the direction of an arm is measured
 

@@ -92,7 +92,7 @@ def _lines_and_spots(smooth: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
     brightness, size = cv2.extractChannel(smooth, 0), (smooth.shape[1], smooth.shape[0])
     thin, small = _curvatures(brightness, 1)
     half = _blurred(resized(smooth, ((size[0] + 1) // 2, (size[1] + 1) // 2)), 1.0)
-    in_hue = np.maximum(*(_curvatures(hue, 1) for hue in cv2.split(half)[1:]))
+    in_hue = np.max([_curvatures(hue, 1) for hue in cv2.split(half)[1:]], axis=0)
     wide, large = (
         np.maximum(a, resized(b, size)) for a, b in zip(_curvatures(_blurred(brightness, 2.1), 2), in_hue, strict=True)
     )

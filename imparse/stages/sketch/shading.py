@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from imparse.document.sketch import Bases
+from imparse.errors import InputError
 from imparse.kernel import kernel
 
 from .costs import Costs
@@ -21,7 +22,7 @@ from .costs import Costs
 _FINEST, _COARSEST = 1, 6  # levels; the lattice of level k has a spacing of 2 ** k pixels
 _GRAIN_PRICE = 30.0  # the squared error that is worth one bit, for each grey level of grain
 _CHANCE = 0.8  # and for each squared grey level, where bases are small enough to match the grain by chance
-_GIVE_WAY = 0.7
+_GIVE_WAY = 0.7  # a base must save this share of what a narrower one at its place would
 _MOST = 0.03  # bases for each pixel
 
 
@@ -53,12 +54,15 @@ def _overlaps(level: int, softened: bool) -> np.ndarray:
 
 def shade(shape: tuple[int, int], shading: Sequence[Bases]) -> np.ndarray:
     """The sum of the bases, as float32 opponent colours."""
-    by_level = {round(math.log2(bases.spacing)): bases for bases in shading}
+    by_level = {round(math.log2(max(bases.spacing, 1))): bases for bases in shading}
     field = np.zeros((*_lattice(shape, _COARSEST), 3), np.float32)
     for level in range(_COARSEST, 0, -1):
         if bases := by_level.get(level):
             amplitudes = np.zeros_like(field)
-            amplitudes.reshape(-1, 3)[bases.skips.cumsum()] = bases.step * bases.amplitudes.T
+            places = bases.skips.cumsum().astype(int)
+            if bases.amplitudes.shape != (3, len(places)) or ((places < 0) | (places >= field.size // 3)).any():
+                raise InputError(f"the shading's bases of spacing {bases.spacing:g} do not fit their lattice")
+            amplitudes.reshape(-1, 3)[places] = bases.step * bases.amplitudes.T
             field += _softened(amplitudes, level)
         field = _enlarged(field, _lattice(shape, level - 1))
     return field

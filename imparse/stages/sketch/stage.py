@@ -41,7 +41,7 @@ def find_sketch(image: Image, cues: Cues, settings: SketchSettings, detail: floa
         textures=textures,
         colour=colour,
         shading=shading,
-        sketchable=np.count_nonzero(~free & image.opaque) / max(np.count_nonzero(image.opaque), 1),
+        sketchable=float((~free & image.opaque).sum() / (image.opaque.sum() or 1)),
         coding_length=_coding_length(strokes, nodes, shading, textures, image.opaque.size),
         energy=[round(energy, 1) for energy in energies],
     )

@@ -29,7 +29,7 @@ def describe(rgb: np.ndarray, graph: Graph, blobs: list[Blob], costs: Costs) -> 
     tips = np.stack([rough.starts[:-1], rough.starts[1:] - 1], 1)
     chains = _settled(rough, tips, vertices[tips], graph, rgb.shape[:2])
     kinds = np.rint(rough.means(graph.kind[vertices])).astype(int)
-    profiles = {}
+    profiles: dict[int, tuple[Shape, np.ndarray]] = {}
     for kind in range(len(KINDS)):
         fits = fit(rgb, chains.only(kinds == kind).evened(), kind, _PIECE * max(costs.zoom, 1) ** 0.5)
         profiles |= dict(zip(np.flatnonzero(kinds == kind).tolist(), fits, strict=True))

@@ -15,7 +15,7 @@ _CELL = 4  # pixels
 _SMOOTHEST = 0.4  # grey levels; less grain than this is only rounding
 _BORDER_COST = 0.09  # for each side of a cell that faces another texture, in squared log contrast
 _DISTINCT = 0.25  # the least distance between two textures' features
-_LONE = 1.3
+_LONE = 1.3  # times the median contrast around is the most that counts as grain
 _SAMPLES = 30_000  # pixels pooled for the quantiles
 
 
