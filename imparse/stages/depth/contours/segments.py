@@ -97,7 +97,7 @@ def sectors(segments: Segments) -> Sectors:
     junction, angle = np.rint(tips * 4) @ [1, 1e6], np.arctan2(arms[:, 1], arms[:, 0])
     order = np.lexsort((angle, junction))
     _, first, group, degree = np.unique(junction[order], return_index=True, return_inverse=True, return_counts=True)
-    first, degree, places = first[group], degree[group], np.arange(len(order))
+    first, degree, places = first[group], degree[group], np.arange(order.size, dtype=np.intp)
     following = order[np.where(places + 1 < first + degree, places + 1, first)]
     distinct = order // 2 != following // 2
     pairs = np.stack([order, following], 1)[distinct]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import cv2
 import numpy as np
 
@@ -17,24 +19,26 @@ _COLOUR_REACH = 18  # the summed difference in red, green and blue that costs th
 MARGIN = 5  # pixels that the network loses on each side
 _STRIP = 40_000  # pixels described at once, so that the network's layers stay in the processor's cache
 _CENSUS = [(x * reach, y * reach) for reach in (1, 2) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
+# A pattern of signs that pictures hardly hold. Blank pixels are drawn towards it, so that their noise matches everywhere.
+_UNLIKELY = np.outer([1, -1], [1, -1, 1, -1, -1, 1, -1, 1]).astype(np.float32).reshape(CHANNELS, 1, 1)
 
 
 def _learned(padded: np.ndarray) -> np.ndarray:
     return session(WEIGHTS / "stereo.onnx").run(None, {"image": padded[None]})[0][0]
 
 
-def _census(padded: np.ndarray) -> np.ndarray:
+def _census(padded: np.ndarray, calm: float) -> np.ndarray:
     """Whether each of 16 neighbours is brighter than the pixel, softened where the difference may be noise."""
     grey = 0.3 * padded[0] + 0.59 * padded[1] + 0.11 * padded[2]
     rows, columns = np.subtract(grey.shape, 2 * MARGIN)
     differences = np.stack([grey[MARGIN + y :, MARGIN + x :][:rows, :columns] for x, y in _CENSUS])
     differences -= cv2.GaussianBlur(grey, (3, 3), 0.6)[MARGIN:-MARGIN, MARGIN:-MARGIN]
-    return differences / (abs(differences) + 2)
+    return differences / (abs(differences) + 2) + float(calm) * _UNLIKELY
 
 
 def cost_volume(left: np.ndarray, right: np.ndarray, lowest: int, count: int, settings: StereoSettings) -> np.ndarray:
     """(rows, columns, count) uint8 costs of the disparities from `lowest` up: the angle between descriptors, and colour."""
-    describe = _learned if settings.descriptor == "network" else _census
+    describe = _learned if settings.descriptor == "network" else partial(_census, calm=settings.calm)
     views = [cv2.copyMakeBorder(view, *[MARGIN] * 4, cv2.BORDER_REFLECT_101) for view in (left, right)]
     costs, step = np.empty((*left.shape[:2], count), np.uint8), max(_STRIP // left.shape[1], 48)
     for top in range(0, len(costs), step):

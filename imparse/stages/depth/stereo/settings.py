@@ -34,6 +34,8 @@ class Smoothness(Options, frozen=True):
 class StereoSettings(Options, frozen=True):
     descriptor: Literal["network", "census"] = "network"
     """What pixels are matched by. The census transform needs no trained weights."""
+    calm: Share = 0.3
+    """How far the census transform takes faint texture for noise."""
     colour: Addend = 20
     """The most that a difference in colour adds to the descriptors' cost."""
     volume: Annotated[float, Meta(ge=0.01, le=1e5)] = 160
