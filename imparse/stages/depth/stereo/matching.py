@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from imparse.kernel import kernel
+from imparse.parallel import side_by_side
 
 from . import semiglobal
 from .costs import cost_volume, from_right
@@ -44,8 +45,12 @@ def partners(disparity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def match(left: np.ndarray, right: np.ndarray, lowest: int, count: int, settings: StereoSettings) -> Matches:
     costs, contrasts = cost_volume(left, right, lowest, count, settings), semiglobal.contrasts(left)
-    disparity, margin = _best(costs, contrasts, settings.smoothness)
-    backwards, _ = _best(from_right(costs, lowest), semiglobal.contrasts(right), settings.smoothness)
+    (disparity, margin), (backwards, _) = side_by_side(
+        [
+            lambda: _best(costs, contrasts, settings.smoothness),
+            lambda: _best(from_right(costs, lowest), semiglobal.contrasts(right), settings.smoothness),
+        ]
+    )
     columns, inside = partners(disparity + lowest)
     agreed = inside & (abs(np.take_along_axis(backwards, columns, 1) - disparity) < 1)
     return Matches(lowest, costs, contrasts, disparity, margin, agreed, backwards)

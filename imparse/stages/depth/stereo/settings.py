@@ -39,7 +39,7 @@ class StereoSettings(Options, frozen=True):
     colour: Addend = 20
     """The most that a difference in colour adds to the descriptors' cost."""
     volume: Annotated[float, Meta(ge=0.01, le=1e5)] = 160
-    """The most pixels times disparities, in millions, that are matched; each takes 4 bytes. Larger pairs are matched smaller."""
+    """The most pixels times disparities, in millions, that are matched; each takes 6 bytes. Larger pairs are matched smaller."""
     smoothness: Smoothness = Smoothness()
     """Of the first matches."""
     strokes: bool = True
