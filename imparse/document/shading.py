@@ -14,4 +14,4 @@ class Fold(Entry, frozen=True):
     widths: Lengths
     """The standard deviation of the bell at each point."""
     heights: Lengths
-    """How far it stands out towards the viewer at each point; negative in a valley."""
+    """How far it stands out towards the viewer at each point."""
