@@ -8,6 +8,8 @@ import numpy as np
 
 from .document.graph import Graph, GraphEdge, GraphNode, Relation
 from .document.model import Document
+from .geometry.polylines import resampled, tangents
+from .geometry.rasters import at_points
 from .view import View
 
 _Link = tuple[str, Relation, str]
@@ -71,23 +73,21 @@ def _occlusions(document: Document) -> Iterator[GraphEdge]:
 
 def _on_regions(view: View) -> Iterator[_Link]:
     """Which regions touch, which lie under each object and curve, and which each stroke runs between."""
-    from .geometry.polylines import resampled, tangents
-
     labels = view.region_labels()
     for a, b in _touching(labels):
         yield f"region/{a}", "adjacent", f"region/{b}"
     grid = (np.indices((8, 8)).reshape(2, -1).T + 0.5) / 8
     for item in view.part("objects") or []:
         yield from (
-            (f"{item.kind}/{item.id}", "covers", name) for name in _main(_at(labels, item.box[:2] + grid * item.box[2:]), 8)
+            (f"{item.kind}/{item.id}", "covers", name) for name in _main(at_points(labels, item.box[:2] + grid * item.box[2:]), 8)
         )
     for curve in view.part("curves").curves if view.document.curves else []:
-        yield from ((f"curve/{curve.id}", "covers", name) for name in _main(_at(labels, resampled(curve.points * 1.0, 2.0)), 2))
+        yield from ((f"curve/{curve.id}", "covers", name) for name in _main(at_points(labels, resampled(curve.points * 1.0, 2.0)), 2))
     for stroke in view.document.sketch.strokes if view.document.sketch else []:
         if stroke.salience >= _SALIENT and len(stroke.points) > 1:
             points = resampled((stroke.points + 0.5) / view.frame.scale - 0.5, 3.0)
             across = tangents(points, 1)[:, ::-1] * (_SIDE, -_SIDE)
-            sides = _at(labels, np.stack([points + across, points - across]))
+            sides = at_points(labels, np.stack([points + across, points - across]))
             yield from (
                 (f"stroke/{stroke.id}", "bounds", name) for name in _main(sides[:, sides[0] != sides[1]], len(points) / 3)
             )
@@ -99,11 +99,6 @@ def _touching(labels: np.ndarray) -> Sequence[tuple[int, int]]:
     )
     codes = np.unique(pairs.min(1).astype(np.int64) << 32 | pairs.max(1))
     return [(code >> 32, code & 0xFFFFFFFF) for code in codes.tolist() if code >> 32]
-
-
-def _at(labels: np.ndarray, points: np.ndarray) -> np.ndarray:
-    x, y = np.rint(points).astype(np.intp).T
-    return labels.ravel()[np.ravel_multi_index((y, x), labels.shape, mode="clip")].T
 
 
 def _main(found: np.ndarray, least: float) -> list[str]:

@@ -95,7 +95,8 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """The settings with values replaced, by keys such as "regions.steps" or by nested tables."""
     for key, value in dotted(changes).items():
         settings = _with(settings, key.split("."), value, key)
-    return msgspec.structs.replace(settings, version=__version__)
+    # Converting once more gives every value its declared type, so that equal settings are equal as JSON too.
+    return msgspec.convert(msgspec.to_builtins(settings) | {"version": __version__}, Settings)
 
 
 def _with(options: Any, path: list[str], value: Any, key: str) -> Any:

@@ -80,4 +80,5 @@ class Collection:
             whole.flush()
             with mmap.mmap(whole.fileno(), 0, access=mmap.ACCESS_READ) as content:
                 Folder(self.root).update({FILES[self.form]: ("", content)}, force=force)  # type: ignore[dict-item]
-        return Path(os.path.relpath(self.root / FILES[self.form]))
+        path = self.root / FILES[self.form]
+        return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

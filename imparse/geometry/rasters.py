@@ -22,6 +22,12 @@ def bilinear(values: np.ndarray, x: float, y: float) -> float:
     )
 
 
+def at_points(values: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The nearest pixels of an image or map to (..., 2) points."""
+    nearest = np.rint(points).astype(np.intp)
+    return values[np.minimum(np.maximum(nearest[..., 1], 0), len(values) - 1), np.minimum(np.maximum(nearest[..., 0], 0), values.shape[1] - 1)]
+
+
 def paint_labels(shape: tuple[int, int], outlines: Iterable[tuple[int, Sequence[np.ndarray]]]) -> np.ndarray:
     """An int32 label image from (label, rings) pairs that do not overlap, under the even-odd rule at pixel centres.
 

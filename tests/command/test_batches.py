@@ -53,7 +53,7 @@ def test_a_stopped_run_leaves_no_worker_and_carries_on(out, stop, status):
     run.send_signal(stop)
     assert "Traceback" not in run.communicate(timeout=60)[1] and run.returncode == status
     assert workers and all(worker.status() == psutil.STATUS_ZOMBIE for worker in psutil.wait_procs(workers, 5)[1])
-    Path(out, "00.png", ".imparse-123.tmp").write_text("half a file")
+    next(Path(out).glob("*/parse.json")).with_name(".imparse-123.tmp").write_text("half a file")
     carries_on(out)
 
 

@@ -8,5 +8,5 @@ from imparse.options import Options
 class CueSettings(Options, frozen=True):
     source: Literal["network", "filters"] = "network"
     """Where the boundary, figure and ridge maps come from. The filter bank uses no trained weights."""
-    mirror: bool = False
-    """Measure the mirror image too, and average the two, for a little more accuracy in twice the time."""
+    mirror: bool = True
+    """Measure the mirror image too, and average the two. Without it the cues take half the time and are a little worse."""

@@ -63,7 +63,7 @@ def _parameters(means: np.ndarray, model: int, samples: Samples) -> dict[str, An
         return {"palette": np.column_stack([(samples.centres @ OPPONENT).round().clip(0, 255), shares.round(3)])[shares >= 0.005]}
     if model == m.TEXTURE:
         variances = (means[m.SQUARES : m.PALETTE] - products[:, 0] ** 2).clip(0)
-        responses = means[m.RESPONSES : m.SMOOTH_CODE].reshape(m.DIRECTIONS, m.BINS)
+        responses = means[m.RESPONSES : m.CLUTTER_CODE].reshape(m.DIRECTIONS, m.BINS)
         return {"spread": np.sqrt(variances @ OPPONENT**2).round(1), "responses": responses.round(3)}
     return {}
 

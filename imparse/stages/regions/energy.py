@@ -34,6 +34,16 @@ class Rivals(NamedTuple):
     reliefs: np.ndarray
     """The boundary cue that it explains away on an edge."""
 
+    def beneath(self, atom_sums: np.ndarray, live: np.ndarray) -> np.ndarray:
+        """The atoms' sums without the pixels that the living rivals take."""
+        left, parts = atom_sums.copy(), np.repeat(live, np.diff(self.part_starts))
+        np.subtract.at(left, self.part_atoms[parts], self.part_sums[parts])
+        return left
+
+    def explained(self, edges: int, live: np.ndarray) -> np.ndarray:
+        """The cue that the living rivals explain away on each edge."""
+        return np.bincount(self.relief_edges[:, 0], np.repeat(live, np.diff(self.relief_starts)) * self.reliefs, edges)
+
 
 class State(NamedTuple):
     """Regions live in slots, of which there are as many as atoms. An empty slot has size and cost 0."""
@@ -59,10 +69,8 @@ class Posterior(NamedTuple):
 
     def state(self, labels: np.ndarray, live: np.ndarray, models: np.ndarray | None = None) -> State:
         """A state computed from scratch. Without `models`, each region takes its best."""
-        rivals, atom_sums, border_costs = self.rivals, self.atom_sums.copy(), self.border_costs.copy()
-        parts, reliefs = np.repeat(live, np.diff(rivals.part_starts)), np.repeat(live, np.diff(rivals.relief_starts))
-        np.subtract.at(atom_sums, rivals.part_atoms[parts], rivals.part_sums[parts])
-        np.add.at(border_costs, rivals.relief_edges[reliefs, 0], rivals.reliefs[reliefs])
+        atom_sums = self.rivals.beneath(self.atom_sums, live)
+        border_costs = self.border_costs + self.rivals.explained(len(self.pairs), live)
         sums, sizes = np.zeros_like(atom_sums), np.bincount(labels, minlength=len(labels))
         np.add.at(sums, labels, atom_sums)
         models = best_models(sums) if models is None else models.copy()

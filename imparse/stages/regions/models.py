@@ -28,8 +28,7 @@ COLOUR = MOMENTS + TERMS * (TERMS + 1) // 2  # for each channel, its products wi
 SQUARES = COLOUR + 3 * TERMS
 PALETTE = SQUARES + 3
 RESPONSES = PALETTE + CLUSTERS
-SMOOTH_CODE = RESPONSES + DIRECTIONS * BINS
-CLUTTER_CODE = SMOOTH_CODE + 1  # with the code of a colour within its cluster
+CLUTTER_CODE = RESPONSES + DIRECTIONS * BINS  # with the code of a colour within its cluster
 AREA = CLUTTER_CODE + 1
 EMBEDDING = AREA + 1
 SCATTER = EMBEDDING + 8
@@ -37,7 +36,10 @@ COLUMNS = SCATTER + 1
 
 NOISE = 3.0  # no model claims a variance below this, in grey levels squared
 FILTER_SHARE = 0.2  # the four filters overlap each other and the colour, so each counts for a fraction
-_PER_PIXEL = (0.0, 0.35, 0.15, 0.25)  # nats by which a richer model must beat the flat one
+# The code of each bin of magnitude on an untextured surface.
+_DRAWN = tuple(-math.log(share) for share in (0.96, 0.02, 0.01, 0.005, 0.005))
+_PHOTOGRAPHED = tuple(-math.log(share) for share in (0.62, 0.29, 0.06, 0.02, 0.01))
+_PER_PIXEL = (0.0, 0.35, 0.2, 0.25)  # nats by which a richer model must beat the flat one
 _PARAMETERS = (0.0, 60.0, 60.0, 60.0)  # nats for stating it
 
 
@@ -73,6 +75,15 @@ def _gaussian_code(sums: np.ndarray, terms: int, scratch: np.ndarray) -> float:
 
 
 @lean_kernel
+def _smooth_code(responses: np.ndarray) -> float:
+    drawn = photographed = 0.0
+    for i in range(len(responses)):
+        drawn += responses[i] * _DRAWN[i % BINS]
+        photographed += responses[i] * _PHOTOGRAPHED[i % BINS]
+    return min(drawn, photographed)
+
+
+@lean_kernel
 def code_length(sums: np.ndarray, model: int, scratch: np.ndarray) -> float:
     """In nats. `scratch` is (TERMS + 1, TERMS)."""
     count = sums[COUNT]
@@ -82,7 +93,8 @@ def code_length(sums: np.ndarray, model: int, scratch: np.ndarray) -> float:
     if model == HISTOGRAM:
         return code + _entropy(sums[PALETTE:RESPONSES], count) + sums[CLUTTER_CODE]
     code += _gaussian_code(sums, TERMS if model == SHADING else 1, scratch)
-    return code + (FILTER_SHARE * _entropy(sums[RESPONSES:SMOOTH_CODE], count) if model == TEXTURE else sums[SMOOTH_CODE])
+    responses = sums[RESPONSES:CLUTTER_CODE]
+    return code + FILTER_SHARE * (_entropy(responses, count) if model == TEXTURE else _smooth_code(responses))
 
 
 @kernel

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
+from imparse.document.objects import Object
 from imparse.image import Image
 from imparse.stages.cues.stage import Cues
 
 from .atoms import Atoms, find_atoms
 from .chain import Sampler
+from .flat_art import crisp_steps, level_embedding
 from .energy import Posterior, Rivals, State, Weights
 from .merging import merge_heights, merged
 from .models import AREA, COLOUR, COUNT, EMBEDDING, SCATTER, SQUARES, TERMS
@@ -20,7 +23,7 @@ from .rivals import Rival, pack_rivals
 from .samples import Samples, add_embedding, take_samples
 from .settings import RegionSettings
 
-_MIXED = 0.4  # where the boundary cue is above this, a pixel may mix two regions, and no model is fitted to it
+_MIXED = 0.4  # next to a boundary cue above this, a pixel may mix two regions, and no model is fitted to it
 
 
 @dataclass(frozen=True)
@@ -35,18 +38,21 @@ class Evidence:
     rivals: Rivals
     gains: np.ndarray
     """Each rival's own log odds against the surface behind it."""
+    objects: np.ndarray
+    """Which rivals are faces or text."""
 
 
 def gather_evidence(image: Image, cues: Cues, rivals: Sequence[Rival]) -> Evidence:
-    atoms, samples = find_atoms(image, cues.boundary), take_samples(image)
+    boundary = np.maximum(cues.boundary, crisp_steps(image.rgb))
+    atoms, samples = find_atoms(image, boundary), take_samples(image)
     owners = samples.on_grid(atoms.labels) - 1
-    pure = np.where(samples.on_grid(cues.boundary) < _MIXED, owners, -1)
-    thin = np.r_[np.bincount(pure.ravel() + 1, minlength=len(atoms.areas) + 1)[1:] < 2, False]
-    sampled = np.where(thin[owners], owners, pure)
-    sums, at_cracks = samples.sums(sampled, len(atoms.areas)), atoms.at_cracks(cues.boundary)
+    sampled = samples.unmixed(atoms.labels, cv2.dilate(boundary, None) > _MIXED, len(atoms.areas))
+    sums, at_cracks = samples.sums(sampled, len(atoms.areas)), atoms.at_cracks(boundary)
     add_embedding(sums, owners, atoms.areas, cues.embedding)
-    packed = pack_rivals(rivals, atoms, samples, sampled, sums, at_cracks)
-    return Evidence(atoms, samples, sums, atoms.along(at_cracks), packed, np.array([rival.gain for rival in rivals], float))
+    packed = pack_rivals(rivals, image, atoms, samples, sampled, sums, at_cracks)
+    gains, objects = np.array([r.gain for r in rivals], float), np.array([isinstance(r, Object) for r in rivals], bool)
+    level_embedding(sums, packed.beneath(sums, gains > 0))
+    return Evidence(atoms, samples, sums, atoms.along(at_cracks), packed, gains, objects)
 
 
 def start_chain(evidence: Evidence, settings: RegionSettings, detail: float, rng: np.random.Generator) -> tuple[Sampler, State]:
@@ -54,23 +60,27 @@ def start_chain(evidence: Evidence, settings: RegionSettings, detail: float, rng
     atoms, rivals, live = evidence.atoms, evidence.rivals._replace(costs=np.zeros(len(evidence.gains))), evidence.gains > 0
     lengths, coarse = atoms.along(), 4 ** (0.5 - detail)
     border = settings.border * coarse ** (1.5 if coarse < 1 else 0.8)
-    weights = Weights(
-        *map(
-            float, (settings.pixels / coarse, settings.embedding / coarse, settings.area * coarse**2, settings.region * coarse**2)
-        )
-    )
+    weights = Weights(settings.pixels / coarse, settings.embedding / coarse, settings.area * coarse**2, settings.region * coarse**2)
     posterior = Posterior(atoms.pairs, evidence.sums, border * lengths - evidence.cues, weights, rivals)
 
-    explained = np.repeat(live, np.diff(rivals.relief_starts)) * rivals.reliefs
-    cues = evidence.cues - np.bincount(rivals.relief_edges[:, 0], explained, len(lengths))
+    cues = evidence.cues - rivals.explained(len(lengths), live)
     heights = merge_heights(atoms.pairs, lengths, cues, atoms.areas, settings.smallest * coarse**2)
     threshold = min(settings.start_threshold * border / max(settings.border, 1e-9), 0.9)
     state = posterior.state(merged(len(atoms.areas), atoms.pairs, heights <= threshold), live)
 
     sampler = Sampler(posterior, _offers(evidence, lengths, cues, heights, rng), rng)
-    # A rival's own stage measured its gain against the surface behind it, which here is the starting regions.
-    rivals.costs[:] = sampler.gains(state) - settings.rivals * evidence.gains
+    rivals.costs[:] = _baselines(evidence, sampler.gains(state)) - settings.rivals * evidence.gains
     return sampler, state
+
+
+def _baselines(evidence: Evidence, saved: np.ndarray) -> np.ndarray:
+    """The cost of each rival's pixels under what its own stage measured it against; `saved` is that under the starting regions.
+
+    An accepted face or line has beaten the best region that its pixels could form, which pays nothing to its neighbours and
+    earns the cue along its outlines.
+    """
+    earned = np.diff(np.r_[0, evidence.rivals.reliefs.cumsum()][evidence.rivals.relief_starts])
+    return np.where(evidence.objects & (evidence.gains > 0), saved.clip(max=0) - earned, saved)
 
 
 def _offers(evidence: Evidence, lengths: np.ndarray, cues: np.ndarray, heights: np.ndarray, rng: np.random.Generator) -> Offers:

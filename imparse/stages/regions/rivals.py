@@ -9,6 +9,9 @@ import numpy as np
 
 from imparse.document.curves import Curve
 from imparse.document.objects import Object
+from imparse.geometry.polylines import tangents
+from imparse.geometry.rasters import at_points
+from imparse.image import Image
 
 from .atoms import Atoms
 from .energy import Rivals
@@ -16,6 +19,7 @@ from .models import AREA, EMBEDDING, SCATTER
 from .samples import Samples
 
 Rival = Object | Curve
+_SAME_COLOUR = 14  # grey levels
 
 
 def footprints(shape: tuple[int, int], rivals: Sequence[Rival]) -> np.ndarray:
@@ -34,7 +38,7 @@ def footprints(shape: tuple[int, int], rivals: Sequence[Rival]) -> np.ndarray:
 
 
 def pack_rivals(
-    rivals: Sequence[Rival], atoms: Atoms, samples: Samples, sampled: np.ndarray, sums: np.ndarray, cues: np.ndarray
+    rivals: Sequence[Rival], image: Image, atoms: Atoms, samples: Samples, sampled: np.ndarray, sums: np.ndarray, cues: np.ndarray
 ) -> Rivals:
     """`sampled` is the atom of each sample, or -1, and `cues` the boundary cue at each crack. The costs are left at 0."""
     owners, count = footprints(atoms.labels.shape, rivals), len(atoms.areas)
@@ -45,7 +49,7 @@ def pack_rivals(
     at_cracks, edges = atoms.at_cracks(owners).astype(np.int64), len(atoms.pairs) + 1
     under = at_cracks >= 0
     codes, inverse = np.unique(at_cracks[under] * edges + atoms.edge_of[under], return_inverse=True)
-    explained = _explained(rivals, codes // edges, atoms.pairs[codes % edges], _covered(atoms, owners), sums)
+    explained = _explained(rivals, _wires(rivals, image.rgb), codes // edges, atoms.pairs[codes % edges], _covered(atoms, owners), sums)
     return Rivals(
         costs=np.zeros(len(rivals)),
         part_starts=np.searchsorted(parts // count, np.arange(len(rivals) + 1)),
@@ -62,16 +66,38 @@ def _covered(atoms: Atoms, owners: np.ndarray) -> np.ndarray:
     return np.bincount(atoms.labels[owners >= 0], minlength=len(atoms.areas) + 1)[1:] * atoms.unit**2 / atoms.areas
 
 
+def _wires(rivals: Sequence[Rival], rgb: np.ndarray) -> np.ndarray:
+    """Which rivals are curves with one colour on both sides and a free end. An inked outline has none: it closes, or meets others."""
+    curves = {index: rival for index, rival in enumerate(rivals) if isinstance(rival, Curve)}
+    crowd, wires = np.zeros(rgb.shape[:2], np.uint8), np.zeros(len(rivals), bool)
+    marks = [np.rint(curve.points).astype(np.int32) for curve in curves.values()]
+    cv2.polylines(crowd, marks, False, 1)
+    for (index, curve), mark in zip(curves.items(), marks, strict=True):
+        across = tangents(np.ascontiguousarray(curve.points, float), 2)[:, ::-1] * (1, -1) * (curve.widths[:, None] / 2 + 3)
+        left, right = (at_points(rgb, curve.points + side).astype(int) for side in (across, -across))
+        reach = round(curve.mean_width) + 4
+        ends = (crowd[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1].sum() for x, y in mark[[0, -1]].clip(0))
+        wires[index] = np.median(abs(left - right).max(1)) < _SAME_COLOUR and min(ends) <= reach + 2
+    return wires
+
+
+def lettered(curve: Curve, objects: Sequence[Object]) -> bool:
+    """Whether the curve lies within an accepted face or line of text, which explains it already."""
+    points = curve.points[:: len(curve.points) // 8 + 1].tolist()
+    polygons = (item.polygon.astype(np.float32) for item in objects if item.gain > 0)
+    return any(all(cv2.pointPolygonTest(polygon, point, True) > -3 for point in points) for polygon in polygons)
+
+
 def _explained(
-    rivals: Sequence[Rival], index: np.ndarray, pairs: np.ndarray, covered: np.ndarray, sums: np.ndarray
+    rivals: Sequence[Rival], wires: np.ndarray, index: np.ndarray, pairs: np.ndarray, covered: np.ndarray, sums: np.ndarray
 ) -> np.ndarray:
     """The share of a border's cue that the rival on it explains.
 
-    Text explains its glyphs' outlines. A curve explains the borders of a sliver that is the curve itself, and a border between
-    two sides that look alike, but not an inked outline between different things. A face explains none: it may be a region too.
+    Text explains its glyphs' outlines, and a wire all that runs along it. Another curve explains a border between two sides
+    that look alike, and enough of a sliver's that it does not pay to have two. A face explains none: it may be a region too.
     """
     kinds = np.array(["curve" if isinstance(rival, Curve) else rival.kind for rival in rivals], str)[index]
     means = sums[:, EMBEDDING:SCATTER] / sums[:, AREA, None]
     alike = 1 / (1 + np.exp(np.minimum(3 * ((means[pairs[:, 0]] - means[pairs[:, 1]]) ** 2).sum(1) - 3, 50)))
     sliver = covered[pairs].max(1, initial=0) > 0.75
-    return np.select([kinds == "text", kinds == "curve"], [1.0, np.maximum(alike, 0.8 * sliver)], 0.0)
+    return np.select([(kinds == "text") | wires[index], kinds == "curve"], [1.0, np.maximum(alike, 0.35 * sliver)], 0.0)

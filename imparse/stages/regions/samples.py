@@ -14,7 +14,6 @@ from imparse.stages.cues.stage import OBJECT_AREA
 from . import models as m
 
 MAGNITUDES = np.array([1.5, 4.0, 10.0, 24.0])  # where the bins of a filter's magnitude meet, in grey levels
-_SMOOTH = np.array([0.66, 0.24, 0.07, 0.02, 0.01])  # the bins' shares on an untextured surface
 _BIN_OF = np.searchsorted(MAGNITUDES, np.arange(256), "right").astype(np.uint8)
 
 
@@ -32,12 +31,18 @@ class Samples:
     bins: np.ndarray
     """(rows, columns, DIRECTIONS) uint8."""
     codes: np.ndarray
-    """(rows, columns, 2): a pixel's share of the columns `SMOOTH_CODE` and `CLUTTER_CODE`."""
+    """(rows, columns): a pixel's share of the column `CLUTTER_CODE`."""
     terms: tuple[np.ndarray, np.ndarray]
     """u of each column and v of each row."""
 
     def on_grid(self, values: np.ndarray) -> np.ndarray:
         return values[:: self.stride, :: self.stride]
+
+    def unmixed(self, labels: np.ndarray, mixed: np.ndarray, count: int) -> np.ndarray:
+        """Each sample's label less 1, or -1 where the pixel is `mixed`. A label that would be left with too few keeps them all."""
+        owners = self.on_grid(labels)
+        pure = np.where(self.on_grid(mixed), 0, owners)
+        return np.where((np.bincount(pure.ravel(), minlength=count + 1) < 2)[owners], owners, pure) - 1
 
     def sums(self, owners: np.ndarray, count: int) -> np.ndarray:
         """(count, COLUMNS) pixel sums; `owners` gives each sample's row, or -1."""
@@ -56,10 +61,8 @@ def take_samples(image: Image) -> Samples:
     clusters = _nearest(colours.reshape(-1, 3), centres).reshape(opaque.shape)
     bins = _magnitude_bins(image.grey, stride)
     anywhere = (np.bincount(bins[opaque].ravel(), minlength=m.BINS) + 1) / (m.DIRECTIONS * opaque.sum() + m.BINS)
-    smooth, clutter = (
-        cv2.transform(-np.log(p).astype(np.float32)[bins], np.full((1, 4), m.FILTER_SHARE)) for p in (_SMOOTH, anywhere)
-    )
-    codes = np.dstack([smooth, clutter + _code_in_cluster(colours, clusters, centres)]).astype(np.float32)
+    clutter = cv2.transform(-np.log(anywhere).astype(np.float32)[bins], np.full((1, m.DIRECTIONS), m.FILTER_SHARE))
+    codes = (clutter + _code_in_cluster(colours, clusters, centres)).astype(np.float32)
     terms = patch_coordinates(columns)[::stride].copy(), patch_coordinates(rows)[::stride].copy()
     return Samples(stride, (stride * unit) ** 2, colours, clusters, centres, bins, codes, terms)
 
@@ -148,5 +151,4 @@ def _accumulate(
             for direction in range(m.DIRECTIONS):
                 sums[row, m.RESPONSES + direction * m.BINS + bins[y, x, direction]] += 1
             sums[row, m.PALETTE + clusters[y, x]] += 1
-            sums[row, m.SMOOTH_CODE] += codes[y, x, 0]
-            sums[row, m.CLUTTER_CODE] += codes[y, x, 1]
+            sums[row, m.CLUTTER_CODE] += codes[y, x]

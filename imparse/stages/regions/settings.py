@@ -24,8 +24,8 @@ class RegionSettings(Options, frozen=True):
     smallest: Weight = 250.0
     """It merges regions under this area ever more readily. Fitted."""
 
-    border: Weight = 0.41
-    """The prior's cost per pixel of border, against which the boundary cue is set. Fitted, then lowered a little for the Rand index."""
+    border: Weight = 0.38
+    """The prior's cost per pixel of border, against which the boundary cue is set. Fitted, then lowered to keep more occluding borders."""
     pixels: Weight = 0.0011
     """Tempers the models' code lengths, since neighbouring pixels are far from independent. Fitted."""
     embedding: Weight = 0.0054

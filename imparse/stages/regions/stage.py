@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from msgspec.structs import replace
 
@@ -23,6 +24,7 @@ from .diffusion import diffuse
 from .models import best_models
 from .moves import MOVES
 from .problem import Evidence, gather_evidence, start_chain
+from .rivals import lettered
 from .samples import take_samples
 from .settings import RegionSettings
 
@@ -34,7 +36,7 @@ class Regions:
     regions: list[Region]
     partition: Partition
     objects: list[Object]
-    """The proposals, each with its gain against the final regions. Those with a positive gain live."""
+    """The proposals, each with its gain against the final regions, at most the size of its own. Those with a positive gain live."""
     curves: set[int]
     """The ids of the curves that live."""
 
@@ -53,8 +55,9 @@ def find_regions(
     A higher `detail`, from 0 to 1, makes borders and regions cheaper, and so gives more of them.
     """
     if not image.opaque.any():
-        return Regions([], Partition(borders=[], chain=chain_record([], np.zeros((0, 2), int), 0, 0)), list(objects), set())
+        return Regions([], Partition(borders=[], chain=chain_record([], np.zeros((0, 2), int), 0.0, 0.0)), list(objects), set())
     entrants = [item for item in objects if item.gain > 0 or (item.gain > _HOPELESS and not _overlaps(item, objects))]
+    curves = [curve for curve in curves if not lettered(curve, objects)]
     evidence = gather_evidence(image, cues, [*entrants, *curves])
     sampler, state = start_chain(evidence, settings, detail, rng)
     run, samples = sample_and_anneal(sampler, state, settings)
@@ -75,7 +78,7 @@ def find_regions(
         ]
         partition = replace(partition, weight=weights[0], alternatives=sorted(others, key=lambda other: -other.weight))
     gains = (sampler.gains(sampler.restored(best)) / max(settings.rivals, 1e-9)).tolist()
-    judged = {item.id: replace(item, gain=gain) for item, gain in zip(entrants, gains, strict=False)}
+    judged = {item.id: replace(item, gain=min(gain, abs(item.gain))) for item, gain in zip(entrants, gains, strict=False)}
     living = {curve.id for curve, gain in zip(curves, gains[len(entrants) :], strict=True) if gain > 0 or not settings.steps}
     return Regions(regions, partition, [judged.get(item.id, item) for item in objects], living)
 
@@ -83,7 +86,8 @@ def find_regions(
 def describe_labels(image: Image, given: np.ndarray) -> list[Region]:
     """A user's full-size label image as regions, each with its best model. One value is one region, even in several pieces."""
     (labels, names), samples = numbered(given, image), take_samples(image)
-    sums = samples.sums(samples.on_grid(labels) - 1, len(names))
+    borders = cv2.morphologyEx(labels.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
+    sums = samples.sums(samples.unmixed(labels, borders, len(names)), len(names))
     return describe(image, samples, labels, sums, best_models(sums).tolist(), names)
 
 
