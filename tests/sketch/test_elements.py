@@ -25,7 +25,7 @@ def test_a_disc_is_a_closed_edge_within_a_fifth_of_a_pixel(source):
     assert not node_kinds(sketch)
     assert {stroke.kind for stroke in sketch.strokes} == {"edge"}
     assert length(sketch) == pytest.approx(2 * np.pi * 50, rel=0.01)
-    assert np.quantile(distances(sketch, ring), 0.95) < 0.2
+    assert np.quantile(distances(sketch, ring), 0.98) < 0.2
 
 
 @pytest.mark.parametrize("sides", [3, 4, 6])
@@ -34,7 +34,7 @@ def test_a_polygon_has_its_corners(source, sides):
     sketch = sketch_of(drawn([(ring, BLUE)]), source)
     assert node_kinds(sketch) == {"corner": sides}
     assert np.linalg.norm(places(sketch, "corner")[:, None] - ring, axis=2).min(0).max() < 1
-    assert np.quantile(distances(sketch, ring), 0.95) < 0.2
+    assert np.quantile(distances(sketch, ring), 0.98) < 0.2
 
 
 @pytest.mark.parametrize(

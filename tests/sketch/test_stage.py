@@ -69,6 +69,10 @@ def test_transparent_pixels_belong_to_nothing():
     assert not any(fill((180, 240), texture.outline)[:, 124:].any() for texture in sketch.textures)
 
 
+def test_a_close_photo_of_grass_is_mostly_texture():
+    assert sketch_of(np.dstack([data.grass()] * 3)).sketchable < 0.08
+
+
 def test_detail_runs_from_main_contours_to_everything_at_any_size():
     drawn_lengths = []
     for side in (300, 640):

@@ -16,9 +16,11 @@ _PIECE = 5.0  # pixels of stroke in one primitive
 _LENGTH_COSTS = np.array([1.0, 1.0, 2.0])  # by kind, relative to an edge
 _WIGGLE = 0.5  # of the cost of a sudden turn is paid at each point of a winding stroke, as it needs more points
 _CHANCE_LENGTH = 16  # pixels; a texture makes lines this short by chance, but no long ones
+_CHANCE_CUE = 0.005  # at most, for each grey level of clutter
+_CREST = 14.0  # times the least median cue is what the crests in an even texture reach
 _OFF_CREST = 0.7  # of the boundary cue counts for a stroke that does not follow its crest
-_RIVAL_CUE = 3.0  # the cue counts this much more between rivals, since a contour that loses pixels is broken
-_CLEAR_LINE, _PEN_LINE = 14.0, 22.0  # the bits that a pixel of ridge saves if it is clear, and if it is as clean as a pen's
+_RIVAL_CUE = 5.0  # the cue counts this much more between rivals, since a contour that loses pixels is broken
+_CLEAR_LINE, _PEN_LINE = 14.0, 24.0  # the bits that a pixel of ridge saves if it is clear, and if it is as clean as a pen's
 _LINE_PREFERENCE = 1.8  # a clear ridge stands for two edges, and ranks nearly so
 _RIM = 4.0  # pixels from the frame
 _LUMA = np.array([0.299, 0.587, 0.114])
@@ -47,13 +49,20 @@ def weigh(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, costs: Co
     gain[count:] -= _WIGGLE * costs.bend * chains.turns(3)[count:].clip(-0.8, 0.8) ** 2
     gain[_along_frame(chains.points, normals, boundary.shape)] = -1e6
     fitting = (gain / (costs.length + 1e-9)).clip(0, 1)
-    gain -= costs.cue_weight * read(typical(255 * boundary), chains.points) / 255  # what a texture raises by chance
+    gain -= costs.cue_weight * _chance_cue(boundary, proposals.clutter, chains.points)
     support = _OFF_CREST * fitting * read(boundary, chains.points)
     covered = fitting * _covered_cue(boundary, chains.points, normals * width[:, None] / 2, saving, kind)
     support[:count] = covered[:count] = proposals.cue
     preference = np.where((kind != EDGE) & (saving > _CLEAR_LINE), _LINE_PREFERENCE, 1)
     merit = preference * gain + _RIVAL_CUE * costs.cue_weight * covered
     return Candidates(chains, kind, gain + costs.cue_weight * support, support, width), merit
+
+
+def _chance_cue(boundary: np.ndarray, clutter: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """What a texture raises by chance: the median cue nearby, or more if clutter and cue leave no quiet place far around."""
+    nearby = typical(255 * boundary) / 255
+    quietest = cv2.erode(np.minimum(_CREST * nearby, _CHANCE_CUE * clutter)[::4, ::4], np.ones((17, 17), np.uint8))
+    return np.maximum(read(nearby, points), read(quietest, points / 4))
 
 
 def _covered_cue(boundary: np.ndarray, points: np.ndarray, aside: np.ndarray, saving: np.ndarray, kind: np.ndarray) -> np.ndarray:

@@ -17,8 +17,8 @@ from .graph import Graph, paths
 from .profiles import KINDS, Shape, fit
 from .salience import saliences
 
-_BLURRED = 3  # points next to a node, where the filters see more than one arm
-_ARM = 9  # the point up to which an arm's direction is measured
+_BLURRED = 5  # points next to a node, where the filters see more than one arm
+_ARM = 12  # the point up to which an arm's direction is measured
 _STRAIGHT = math.radians(25)
 _PIECE = 18.0  # pixels of stroke for each set of colours
 _KINDS_BY_DEGREE: dict[int, NodeKind] = {1: "end", 3: "junction", 4: "cross"}
