@@ -82,7 +82,9 @@ def _on_regions(view: View) -> Iterator[_Link]:
             (f"{item.kind}/{item.id}", "covers", name) for name in _main(at_points(labels, item.box[:2] + grid * item.box[2:]), 8)
         )
     for curve in view.part("curves").curves if view.document.curves else []:
-        yield from ((f"curve/{curve.id}", "covers", name) for name in _main(at_points(labels, resampled(curve.points * 1.0, 2.0)), 2))
+        yield from (
+            (f"curve/{curve.id}", "covers", name) for name in _main(at_points(labels, resampled(curve.points * 1.0, 2.0)), 2)
+        )
     for stroke in view.document.sketch.strokes if view.document.sketch else []:
         if stroke.salience >= _SALIENT and len(stroke.points) > 1:
             points = resampled((stroke.points + 0.5) / view.frame.scale - 0.5, 3.0)

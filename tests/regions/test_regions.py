@@ -79,6 +79,12 @@ def test_alternatives_differ_and_leave_the_best_parse_alone(tmp_path):
     assert (tmp_path / "regions-alternatives.png").exists() and (tmp_path / "regions-energy.png").exists()
 
 
+@pytest.mark.parametrize(("sample", "regions", "texts"), [("sign.png", 3, 1), ("page.png", 3, 6), ("shapes.png", 7, 0)])
+def test_in_a_parse_text_and_wires_make_no_regions_but_outlines_and_shapes_do(sample, regions, texts):
+    result = imparse.parse(SAMPLES / sample, skip=["sketch", "layers"])
+    assert (len(result.regions), len(result.objects)) == (regions, texts)
+
+
 def sky_with_a_wire(gain):
     """Cues that take the wire for a strong boundary, and perhaps the curve that would explain it."""
     rgb, boundary = np.full((120, 200, 3), (150, 190, 240), np.uint8), np.zeros((120, 200), np.float32)

@@ -31,7 +31,9 @@ def problem(rows, columns, seed=0, hastings=1.0):
     posterior = Posterior(atoms.pairs, sums, rng.normal(0.3, 0.7, len(atoms.pairs)), Weights(0.0015, 0.001, 0.02, 0.8), rivals)
     bonds = np.vstack([rng.uniform(0.1, 0.9, (2, len(atoms.pairs))), rng.random(len(atoms.pairs)) < 0.4])
     seeds = np.array([(row, atom) for row in range(3) for atom in range(labels.max()) if row == 0 or atom % 3 == 0])
-    return Sampler(posterior, Offers(bonds, seeds), rng, hastings), posterior.state(np.zeros(labels.max(), np.int64), np.array([False]))
+    return Sampler(posterior, Offers(bonds, seeds), rng, hastings), posterior.state(
+        np.zeros(labels.max(), np.int64), np.array([False])
+    )
 
 
 def canonical(labels):

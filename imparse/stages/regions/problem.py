@@ -23,6 +23,7 @@ from .rivals import Rival, pack_rivals
 from .samples import Samples, add_embedding, take_samples
 from .settings import RegionSettings
 
+_DOUBT = 1.0  # nats
 _MIXED = 0.4  # next to a boundary cue above this, a pixel may mix two regions, and no model is fitted to it
 
 
@@ -60,7 +61,9 @@ def start_chain(evidence: Evidence, settings: RegionSettings, detail: float, rng
     atoms, rivals, live = evidence.atoms, evidence.rivals._replace(costs=np.zeros(len(evidence.gains))), evidence.gains > 0
     lengths, coarse = atoms.along(), 4 ** (0.5 - detail)
     border = settings.border * coarse ** (1.5 if coarse < 1 else 0.8)
-    weights = Weights(settings.pixels / coarse, settings.embedding / coarse, settings.area * coarse**2, settings.region * coarse**2)
+    weights = Weights(
+        settings.pixels / coarse, settings.embedding / coarse, settings.area * coarse**2, settings.region * coarse**2
+    )
     posterior = Posterior(atoms.pairs, evidence.sums, border * lengths - evidence.cues, weights, rivals)
 
     cues = evidence.cues - rivals.explained(len(lengths), live)
@@ -77,10 +80,10 @@ def _baselines(evidence: Evidence, saved: np.ndarray) -> np.ndarray:
     """The cost of each rival's pixels under what its own stage measured it against; `saved` is that under the starting regions.
 
     An accepted face or line has beaten the best region that its pixels could form, which pays nothing to its neighbours and
-    earns the cue along its outlines.
+    earns the cue along its outlines. Doubtful text gets no such credit, and has to hold its own against the borders.
     """
     earned = np.diff(np.r_[0, evidence.rivals.reliefs.cumsum()][evidence.rivals.relief_starts])
-    return np.where(evidence.objects & (evidence.gains > 0), saved.clip(max=0) - earned, saved)
+    return np.where(evidence.objects & (evidence.gains > _DOUBT * (earned > 0)), saved.clip(max=0) - earned, saved)
 
 
 def _offers(evidence: Evidence, lengths: np.ndarray, cues: np.ndarray, heights: np.ndarray, rng: np.random.Generator) -> Offers:

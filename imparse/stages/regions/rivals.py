@@ -19,6 +19,7 @@ from .models import AREA, EMBEDDING, SCATTER
 from .samples import Samples
 
 Rival = Object | Curve
+_WIRE, _OUTLINE = 1, 2
 _SAME_COLOUR = 14  # grey levels
 
 
@@ -49,7 +50,9 @@ def pack_rivals(
     at_cracks, edges = atoms.at_cracks(owners).astype(np.int64), len(atoms.pairs) + 1
     under = at_cracks >= 0
     codes, inverse = np.unique(at_cracks[under] * edges + atoms.edge_of[under], return_inverse=True)
-    explained = _explained(rivals, _wires(rivals, image.rgb), codes // edges, atoms.pairs[codes % edges], _covered(atoms, owners), sums)
+    explained = _explained(
+        rivals, _pen_lines(rivals, image.rgb), codes // edges, atoms.pairs[codes % edges], _covered(atoms, owners), sums
+    )
     return Rivals(
         costs=np.zeros(len(rivals)),
         part_starts=np.searchsorted(parts // count, np.arange(len(rivals) + 1)),
@@ -66,19 +69,22 @@ def _covered(atoms: Atoms, owners: np.ndarray) -> np.ndarray:
     return np.bincount(atoms.labels[owners >= 0], minlength=len(atoms.areas) + 1)[1:] * atoms.unit**2 / atoms.areas
 
 
-def _wires(rivals: Sequence[Rival], rgb: np.ndarray) -> np.ndarray:
-    """Which rivals are curves with one colour on both sides and a free end. An inked outline has none: it closes, or meets others."""
+def _pen_lines(rivals: Sequence[Rival], rgb: np.ndarray) -> np.ndarray:
+    """Among the curves with one colour on both sides, `_WIRE` has a free end, and `_OUTLINE` closes or meets others at both."""
     curves = {index: rival for index, rival in enumerate(rivals) if isinstance(rival, Curve)}
-    crowd, wires = np.zeros(rgb.shape[:2], np.uint8), np.zeros(len(rivals), bool)
+    crowd, kinds = np.zeros(rgb.shape[:2], np.uint8), np.zeros(len(rivals), int)
     marks = [np.rint(curve.points).astype(np.int32) for curve in curves.values()]
     cv2.polylines(crowd, marks, False, 1)
     for (index, curve), mark in zip(curves.items(), marks, strict=True):
         across = tangents(np.ascontiguousarray(curve.points, float), 2)[:, ::-1] * (1, -1) * (curve.widths[:, None] / 2 + 3)
         left, right = (at_points(rgb, curve.points + side).astype(int) for side in (across, -across))
-        reach = round(curve.mean_width) + 4
-        ends = (crowd[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1].sum() for x, y in mark[[0, -1]].clip(0))
-        wires[index] = np.median(abs(left - right).max(1)) < _SAME_COLOUR and min(ends) <= reach + 2
-    return wires
+        reach = round(2 * curve.mean_width) + 6
+        ends = (
+            crowd[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1].sum() for x, y in mark[[0, -1]].clip(0)
+        )
+        if np.median(abs(left - right).max(1)) < _SAME_COLOUR:
+            kinds[index] = _WIRE if min(ends) <= reach + 2 else _OUTLINE
+    return kinds
 
 
 def lettered(curve: Curve, objects: Sequence[Object]) -> bool:
@@ -89,15 +95,17 @@ def lettered(curve: Curve, objects: Sequence[Object]) -> bool:
 
 
 def _explained(
-    rivals: Sequence[Rival], wires: np.ndarray, index: np.ndarray, pairs: np.ndarray, covered: np.ndarray, sums: np.ndarray
+    rivals: Sequence[Rival], lines: np.ndarray, index: np.ndarray, pairs: np.ndarray, covered: np.ndarray, sums: np.ndarray
 ) -> np.ndarray:
     """The share of a border's cue that the rival on it explains.
 
-    Text explains its glyphs' outlines, and a wire all that runs along it. Another curve explains a border between two sides
-    that look alike, and enough of a sliver's that it does not pay to have two. A face explains none: it may be a region too.
+    Text explains its glyphs' outlines, and a wire all that runs along it. Any curve explains enough of a sliver's two
+    borders that one will do, and unless it is an outline, a border between sides that look alike.
+    A face explains none: it may be a region too.
     """
     kinds = np.array(["curve" if isinstance(rival, Curve) else rival.kind for rival in rivals], str)[index]
     means = sums[:, EMBEDDING:SCATTER] / sums[:, AREA, None]
     alike = 1 / (1 + np.exp(np.minimum(3 * ((means[pairs[:, 0]] - means[pairs[:, 1]]) ** 2).sum(1) - 3, 50)))
     sliver = covered[pairs].max(1, initial=0) > 0.75
-    return np.select([(kinds == "text") | wires[index], kinds == "curve"], [1.0, np.maximum(alike, 0.35 * sliver)], 0.0)
+    cases = [(kinds == "text") | (lines[index] == _WIRE), lines[index] == _OUTLINE, kinds == "curve"]
+    return np.select(cases, [1.0, 0.35 * sliver, np.maximum(alike, 0.35 * sliver)], 0.0)
