@@ -19,10 +19,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from benchmarks import outputs
-from benchmarks import peers
-from benchmarks import scenes
-from benchmarks import scores
+from benchmarks import outputs, peers, scenes, scores
 from benchmarks.scores import Case
 
 HERE = Path(__file__).resolve().parent
@@ -42,6 +39,7 @@ TASKS = {
     "sketch": Task("photos", "sketch", outputs.sketch, scores.boundaries, peers.canny, scores.boundaries_total),
     "redraw": Task("figure", "sketch", outputs.redrawn, scores.likeness, peers.vtracer),
     "regions": Task("photos", "regions", outputs.regions, scores.partition, peers.felzenszwalb),
+    "posters": Task("poster", "regions", outputs.regions, scores.partition, peers.felzenszwalb),
     "faces": Task("faces", "parse", outputs.faces, scores.faces, peers.haar_cascade, scores.faces_total),
     "text": Task("text", "parse", outputs.text, scores.text, peers.rapidocr),
     "cracks": Task("cracks", "curves --polarity dark", outputs.curves, scores.centrelines, peers.sato, scores.centrelines_total),
@@ -64,7 +62,7 @@ TASKS = {
 
 def find_set(name: str, options: argparse.Namespace, scratch: Path) -> Path:
     """The folder of a public set, or of twenty scenes drawn on the spot."""
-    if name not in ("layered", "wired", "draped"):
+    if name not in ("layered", "wired", "draped", "poster"):
         return options.data / name
     photos = sorted((options.data / "photos" / "images").iterdir())
     for folder in ("images", "truth"):
@@ -113,7 +111,7 @@ def measure(name: str, options: argparse.Namespace, scratch: Path) -> bool:
         for path in paths if task.read is outputs.redrawn else []:
             redraw(imparse, out / path.name)
     with ProcessPoolExecutor(os.cpu_count()) as pool:
-        rows, times = zip(*pool.map(partial(score_one, name, out), paths))
+        rows, times = zip(*pool.map(partial(score_one, name, out), paths), strict=False)
     figures = task.total(list(rows))
     targets = {} if options.peer else json.loads(options.targets.read_text()).get(name, {})
     cells = [f"{key} not measured" for key in targets.keys() - figures.keys()]
@@ -144,7 +142,7 @@ def main() -> int:
     if unknown := set(options.tasks) - set(TASKS):
         parser.error(f"no such task: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:
-        return int(not all([measure(name, options, Path(scratch)) for name in options.tasks or TASKS]))
+        return int(False in [measure(name, options, Path(scratch)) for name in options.tasks or TASKS])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time `imparse` and what a user would script today, in turn, as whole processes on the same files. Exits 1 if a ratio falls short."""
+"""Time `imparse` and what a user would script today, as whole processes on the same files. Exits 1 if a ratio falls short."""
 
 from __future__ import annotations
 
@@ -86,11 +86,9 @@ def race(name: str, count: int, options: argparse.Namespace) -> bool:
             sys.exit(f"{name}: imparse did not write a document for each image")
     ratio = statistics.median(a / b for a, b in runs)
     target = json.loads((HERE / "targets.json").read_text())["race"][name]["one" if count == 1 else "many"]
-    a, b = map(statistics.median, zip(*runs))
-    print(
-        f"{name} on {len(paths)}: {a:.2f} s, peer {b:.2f} s, ratio {ratio:.2f} ({'meets' if ratio <= target else 'SHORT of'} {target})",
-        flush=True,
-    )
+    a, b = map(statistics.median, zip(*runs, strict=False))
+    verdict = "meets" if ratio <= target else "SHORT of"
+    print(f"{name} on {len(paths)}: {a:.2f} s, peer {b:.2f} s, ratio {ratio:.2f} ({verdict} {target})", flush=True)
     return ratio <= target
 
 
@@ -109,7 +107,7 @@ def main() -> int:
     parser.add_argument("races", nargs="*", help=f"default: all of {', '.join(RACES)}")
     parser.add_argument("--imparse", default="imparse")
     options = parser.parse_args()
-    return int(not all([race(name, count, options) for name in options.races or RACES for count in (1, 24)]))
+    return int(False in [race(name, count, options) for name in options.races or RACES for count in (1, 24)])
 
 
 if __name__ == "__main__":

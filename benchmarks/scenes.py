@@ -11,6 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from scipy.interpolate import CubicSpline
+from skimage.measure import label
 
 HEIGHT, WIDTH = 320, 480
 FINE = 4  # shapes are drawn this much larger, then averaged down
@@ -88,7 +89,7 @@ def layered(seed: int, photos: Sequence[Path]) -> tuple[np.ndarray, Truth]:
             break
     colours = _distinct_colours(rng, len(whole) + 1)
     image = _paint(rng, colours[0])
-    for alpha, colour in zip(cover[..., None], colours[1:]):
+    for alpha, colour in zip(cover[..., None], colours[1:], strict=False):
         image = image * (1 - alpha) + _paint(rng, colour) * alpha
     return _camera(rng, image), {"visible": visible, "whole": whole}
 
@@ -128,14 +129,14 @@ def wired(seed: int, photos: Sequence[Path]) -> tuple[np.ndarray, Truth]:
     ]
     image = 0.5 * cv2.GaussianBlur(_photo(rng, photos), (0, 0), 5) + 64
     kind = np.zeros((HEIGHT, WIDTH), np.uint8)
-    for label, curves in enumerate([fence, tree, wires], 1):
+    for number, curves in enumerate([fence, tree, wires], 1):
         fine = _canvas()
         for points, thickness in curves:
             cv2.polylines(fine, [_fine(points)], False, 255, round(thickness * FINE))
         alpha = _shrink(fine)
         colour = rng.uniform(10, 45, 3) if rng.random() < 0.6 else rng.uniform(210, 245, 3)
         image = image * (1 - alpha[..., None]) + colour * alpha[..., None]
-        kind[alpha > 0.5] = label
+        kind[alpha > 0.5] = number
     return _camera(rng, image), {"kind": kind}
 
 
@@ -161,3 +162,16 @@ def draped(seed: int, photos: Sequence[Path]) -> tuple[np.ndarray, Truth]:
     light = np.array([np.sin(slant) * np.cos(tilt), np.sin(slant) * np.sin(tilt), np.cos(slant)])
     linear = (normals @ light).clip(0)[..., None] * rng.uniform(0.45, 0.9, 3) + 0.01
     return _camera(rng, 255 * linear ** (1 / 2.2)), {"normals": normals.astype(np.float32), "light": light}
+
+
+def poster(seed: int, photos: Sequence[Path]) -> tuple[np.ndarray, Truth]:
+    """Forty flat shapes, large and small, saved as a JPEG would leave them. `segments` holds their visible pieces."""
+    rng = np.random.default_rng(seed)
+    image, labels = np.full((HEIGHT, WIDTH, 3), 245.0), np.zeros((HEIGHT, WIDTH), int)
+    for index, size in enumerate(np.geomspace(0.9, 0.12, 40), 1):
+        ring = _outline(rng)
+        alpha = _shrink(cv2.fillPoly(_canvas(), [_fine((ring - ring.mean(0)) * size + rng.uniform(0, [WIDTH, HEIGHT]))], 255))
+        image += (rng.uniform(20, 250, 3) - image) * alpha[..., None]
+        labels[alpha > 0.5] = index
+    saved = cv2.imencode(".jpg", image.round().astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 85])[1]
+    return cv2.imdecode(saved, cv2.IMREAD_COLOR), {"segments": label(labels + 1, connectivity=1)[None]}

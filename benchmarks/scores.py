@@ -58,13 +58,13 @@ def likeness(found: Found, case: Case) -> Figures:
     """`psnr` compares the pictures without their grain; `grain` compares how much grain each has, block by block."""
     pair = [picture.astype(np.float32) for picture in (found["picture"], case.image)]
     smooth = [cv2.GaussianBlur(picture, (0, 0), 1.5) for picture in pair]
-    grain = [np.sqrt(cv2.blur(((p - s) ** 2).mean(2), (16, 16)).clip(0)) + 1 for p, s in zip(pair, smooth)]
+    grain = [np.sqrt(cv2.blur(((p - s) ** 2).mean(2), (16, 16)).clip(0)) + 1 for p, s in zip(pair, smooth, strict=False)]
     return {"psnr": cv2.PSNR(*smooth), "grain": float(abs(np.log(grain[0] / grain[1])).mean()), "kB": found["bytes"] / 1000}
 
 
 def partition(found: Found, case: Case) -> Figures:
     scores = np.mean([metrics.partition_scores(found["labels"], drawn) for drawn in case.truth["segments"]], 0)
-    return dict(zip(["covering", "PRI", "VI"], scores))
+    return dict(zip(["covering", "PRI", "VI"], scores, strict=False))
 
 
 def centrelines(found: Found, case: Case) -> np.ndarray:
@@ -86,7 +86,7 @@ def centrelines_total(rows: list[np.ndarray]) -> Figures:
 
 
 def grouping(found: Found, case: Case) -> Figures:
-    """The share of each kind's true centre line that has a curve of that kind within 2 pixels, and the share of curves that are real."""
+    """The share of each kind's centre line that has a curve of that kind within 2 pixels, and of curves that are real."""
     kind, drawn = case.truth["kind"], found["kind"] > 0
     row = {
         name: float(maximum_filter(found["kind"] == k, 5)[skeletonize(kind == k)].mean())
@@ -125,9 +125,15 @@ def completion(found: Found, case: Case) -> Figures:
         if (whole[i] & seen[j] & maximum_filter(seen[i], 5)).sum() > 20
     ]
     hidden = [
-        metrics.iou(found["whole"](m) & ~s, w & ~s) for m, s, w in zip(match, seen, whole) if (w & ~s).sum() > 0.1 * w.sum()
+        metrics.iou(found["whole"](m) & ~s, w & ~s)
+        for m, s, w in zip(match, seen, whole, strict=False)
+        if (w & ~s).sum() > 0.1 * w.sum()
     ]
-    values = {"order": order, "hidden": hidden, "visible": [metrics.iou(found["labels"] == m, s) for m, s in zip(match, seen)]}
+    values = {
+        "order": order,
+        "hidden": hidden,
+        "visible": [metrics.iou(found["labels"] == m, s) for m, s in zip(match, seen, strict=False)],
+    }
     return {name: float(np.mean(value)) for name, value in values.items() if value}
 
 
@@ -196,14 +202,14 @@ def faces_total(rows: list[np.ndarray]) -> Figures:
 def text(found: Found, case: Case) -> Figures:
     """`area`: F of the pixels inside boxes, so words and lines both count. `read`: true words found in a box over them."""
     masks = np.zeros((2, *case.image.shape[:2]), bool)
-    for mask, boxes in zip(masks, (found["boxes"], case.truth["boxes"])):
+    for mask, boxes in zip(masks, (found["boxes"], case.truth["boxes"]), strict=False):
         for x, y, w, h in np.round(boxes).astype(int).reshape(-1, 4).clip(0):
             mask[y : y + h, x : x + w] = True
     read = [
         any(
             word.casefold() in line.casefold() and _box_iou(box, np.array(other, float)) > 0.05
-            for other, line in zip(found["boxes"], found["words"])
+            for other, line in zip(found["boxes"], found["words"], strict=False)
         )
-        for box, word in zip(case.truth["boxes"], case.truth["words"])
+        for box, word in zip(case.truth["boxes"], case.truth["words"], strict=False)
     ]
     return {"area": 2 * masks.all(0).sum() / masks.sum(), "read": float(np.mean(read))}

@@ -177,7 +177,7 @@ class _Progress:
             from .stages.depth.stage import with_surfaces
 
             self.maps = view.maps
-            surfaces = with_surfaces(view.part("depth"), view.maps, view.surface_labels(), view.frame.scale.mean()).surfaces
+            surfaces = with_surfaces(view.part("depth"), view.maps, view.seen_surfaces(), view.frame.scale.mean()).surfaces
             document = replace(document, depth=replace(document.depth, surfaces=document.frame.to_full(surfaces)))
         elif document.depth and not document.layers:
             document = replace(document, depth=replace(document.depth, surfaces=None))

@@ -100,6 +100,6 @@ class StageCalls:
         settings = replace(self.settings.depth, source=depth_source(self.settings, self.sources.inputs))
         evidence: dict[str, Any] = {"right": self.sources.right(), "calibration": self.sources.calibration()}
         if settings.source == "layers":
-            evidence = {"layers": view.part("layers"), "surfaces": view.surface_labels()}
+            evidence = {"layers": view.part("layers"), "surfaces": view.seen_surfaces()}
         found = find_depth(self.sources.image, self.cues, view.part("sketch"), settings, self._rng("depth"), **evidence)
         return Found({"depth": found.depth}, found.maps, found.warnings)

@@ -60,8 +60,14 @@ class View:
         regions, size = (self.document.regions, self.frame.full) if full else (self.part("regions"), self.frame.working)
         return paint_labels((size[1], size[0]), [(region.id, region.outline) for region in regions or []])
 
+    def seen_surfaces(self) -> np.ndarray:
+        """As `surface_labels` at the working size, but with illusory surfaces, which own no pixel, over what they hide."""
+        from .stages.layers.cutouts import visible_surfaces
+
+        return visible_surfaces(self.region_labels(), self.part("layers").surfaces)
+
     def surface_labels(self, full: bool = False) -> np.ndarray:
-        """The id of the visible surface at each pixel."""
+        """The id of the surface that owns each pixel."""
         owners = np.zeros(max((region.id for region in self.document.regions or []), default=0) + 1, np.int32)
         for surface in self.document.layers.surfaces if self.document.layers else []:
             owners[surface.regions] = surface.id

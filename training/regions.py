@@ -60,7 +60,9 @@ def fit(examples: Sequence[Case], settings: RegionSettings, spreads: dict[str, f
 
     def moved(offsets: np.ndarray) -> RegionSettings:
         factors = np.exp(offsets * list(spreads.values()))
-        return replace(settings, **{name: float(f"{getattr(settings, name) * f:.2g}") for name, f in zip(spreads, factors, strict=True)})
+        return replace(
+            settings, **{name: float(f"{getattr(settings, name) * f:.2g}") for name, f in zip(spreads, factors, strict=True)}
+        )
 
     def terms(offsets: np.ndarray) -> np.ndarray:
         padded, (i, j) = np.column_stack([np.ones(len(offsets)), offsets]), np.triu_indices(len(spreads) + 1)

@@ -13,7 +13,9 @@ from imparse.document.model import Source
 def drawing(image: Source) -> Element:
     """An empty drawing in the document's own coordinates, which lies exactly over the image."""
     spaces = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:inkscape": "http://www.inkscape.org/namespaces/inkscape"}
-    return Element("svg", spaces, width=str(image.width), height=str(image.height), viewBox=f"-0.5 -0.5 {image.width} {image.height}")
+    return Element(
+        "svg", spaces, width=str(image.width), height=str(image.height), viewBox=f"-0.5 -0.5 {image.width} {image.height}"
+    )
 
 
 def layer(parent: Element, identifier: str, label: str) -> Element:

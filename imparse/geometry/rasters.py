@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 
+import cv2
 import numpy as np
 
 from imparse.kernel import kernel, lean_kernel
@@ -24,8 +25,22 @@ def bilinear(values: np.ndarray, x: float, y: float) -> float:
 
 def at_points(values: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The nearest pixels of an image or map to (..., 2) points."""
-    nearest = np.rint(points).astype(np.intp)
-    return values[np.minimum(np.maximum(nearest[..., 1], 0), len(values) - 1), np.minimum(np.maximum(nearest[..., 0], 0), values.shape[1] - 1)]
+    x, y = (
+        np.minimum(np.maximum(np.rint(points[..., axis]).astype(np.intp), 0), values.shape[1 - axis] - 1) for axis in range(2)
+    )
+    return values.reshape(-1, *values.shape[2:]).take(y * values.shape[1] + x, 0)
+
+
+def deepest_points(labels: np.ndarray) -> dict[int, tuple[float, float, float]]:
+    """For each label that is not tiny: x and y of a point about as far as any from its borders, and that distance."""
+    stride = max(round(labels.size**0.5 / 200), 1)
+    grid = labels[::stride, ::stride]
+    inner = cv2.morphologyEx(grid.astype(np.float32), cv2.MORPH_GRADIENT, None) == 0
+    room = cv2.distanceTransform(np.pad(inner, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1].ravel()
+    order, best = np.argsort(room, kind="stable"), np.full(int(labels.max()) + 1, -1)
+    best[grid.ravel()[order]] = order
+    found = ((label, place, *divmod(place, grid.shape[1])) for label, place in enumerate(best.tolist()) if place >= 0)
+    return {label: (x * stride, y * stride, float(room[place] + 1) * stride) for label, place, y, x in found}
 
 
 def paint_labels(shape: tuple[int, int], outlines: Iterable[tuple[int, Sequence[np.ndarray]]]) -> np.ndarray:

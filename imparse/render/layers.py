@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from imparse.document.layers import Layers, Reading, Surface
+from imparse.geometry.rasters import deepest_points
 from imparse.stages.layers.cutouts import visible_surfaces
 from imparse.view import View
 
@@ -51,7 +52,8 @@ def _reading(view: View, reading: Layers | Reading, visible: np.ndarray, title: 
     (panel, keys), weight = _panel(view, reading.surfaces, visible), canvas.pen(visible.shape)
     named, colours = _largest(reading.surfaces, visible, _MOST_NAMED), rank_colours(reading.surfaces)
     if min(visible.shape) > 60:
-        for surface, place in zip(named, _centres(named, visible), strict=True):
+        middles = deepest_points(visible)
+        for surface, place in ((surface, middles[surface.id]) for surface in named if surface.id in middles):
             badge(panel, str(surface.id), place, 8 * weight, colours[surface.rank])
     diagram = draw_hasse(reading, named, [max(side, _SMALLEST) for side in visible.shape])
     scope = f" of the {len(named)} largest" if len(named) < len(reading.surfaces) else ""
@@ -79,13 +81,3 @@ def _panel(view: View, surfaces: Sequence[Surface], visible: np.ndarray) -> tupl
 def _largest(surfaces: Sequence[Surface], visible: np.ndarray, count: int) -> list[Surface]:
     areas = np.bincount(visible[::2, ::2].ravel(), minlength=max((surface.id for surface in surfaces), default=0) + 1)
     return sorted(surfaces, key=lambda surface: -areas[surface.id])[:count]
-
-
-def _centres(surfaces: Sequence[Surface], visible: np.ndarray) -> list[tuple[float, float]]:
-    """The visible point of each surface that lies farthest from any border."""
-    stride = round(2 * canvas.pen(visible.shape))
-    grid = visible[::stride, ::stride]
-    inner = cv2.morphologyEx(grid.astype(np.float32), cv2.MORPH_GRADIENT, None) == 0
-    room = cv2.distanceTransform(np.pad(inner, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1] + 1
-    places = [divmod(int((room * (grid == surface.id)).argmax()), grid.shape[1]) for surface in surfaces]
-    return [(x * stride, y * stride) for y, x in places]

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
 from imparse.document.regions import Region, RegionBorder
 from imparse.geometry.borders import find_borders
-from imparse.geometry.rasters import paint_labels
+from imparse.geometry.rasters import deepest_points, paint_labels
 from imparse.view import View
 
 from . import canvas
@@ -38,33 +40,47 @@ def _outline(picture: np.ndarray, labels: np.ndarray, borders: Sequence[RegionBo
     canvas.dashed(picture, [points for doubt, points in inner if doubt], canvas.INK, width)
 
 
-def regions_panel(view: View) -> tuple[np.ndarray, list[Key]]:
-    document = view.working
-    regions, borders = document.regions or [], document.partition.borders if document.partition else []
-    labels, picture = _labels(view, regions), canvas.faded(view.image.rgb, 0.62)
-    canvas.blend(
-        picture, _filled(labels, {region.id: MODEL_COLOURS[region.model] for region in regions}), np.where(labels, 0.42, 1)
-    )
-    _outline(picture, labels, borders)
-    models = [region.model for region in regions]
-    keys = [
-        Key(f"{model} ({models.count(model)})", colour, "patch") for model, colour in MODEL_COLOURS.items() if model in models
-    ]
-    return picture, keys + [Key(f"border, p < {_SURE}", canvas.INK, "dashed")] * any(b.probability is not None for b in borders)
+def _model_keys(regions: Sequence[Region], mark: Literal["patch", "dot"]) -> list[Key]:
+    counts = Counter(region.model for region in regions)
+    return [Key(f"{model} ({counts[model]})", colour, mark) for model, colour in MODEL_COLOURS.items() if counts[model]]
 
 
-def _in_own_colours(view: View, regions: Sequence[Region]) -> np.ndarray:
-    labels = _labels(view, regions)
+def _in_own_colours(labels: np.ndarray, regions: Sequence[Region]) -> np.ndarray:
     picture = _filled(labels, {region.id: region.colour for region in regions})
     _outline(picture, labels)
     return picture
 
 
+def regions_panel(view: View) -> tuple[np.ndarray, list[Key]]:
+    """Each region in its mean colour, with a dot for its model wherever there is room."""
+    regions, labels = view.working.regions or [], view.region_labels()
+    picture, radius = _in_own_colours(labels, regions), 4 * canvas.pen(labels.shape)
+    middles = deepest_points(labels)
+    for region in regions:
+        if (middle := middles.get(region.id)) and middle[2] > 1.5 * radius:
+            canvas.dot(picture, middle, radius + 1, canvas.INK)
+            canvas.dot(picture, middle, radius, MODEL_COLOURS[region.model])
+    return picture, _model_keys(regions, "dot")
+
+
 def draw_regions(view: View) -> np.ndarray:
-    picture, keys = view.once(regions_panel)
-    regions = view.working.regions or []
-    means = canvas.captioned(_in_own_colours(view, regions), f"Regions: {len(regions)}, in their mean colours")
-    return canvas.beside([means, canvas.captioned(picture, "The model that explains each", keys)])
+    document, labels = view.working, view.region_labels()
+    regions, borders = document.regions or [], document.partition.borders if document.partition else []
+    tinted = canvas.faded(view.image.rgb, 0.62)
+    canvas.blend(
+        tinted, _filled(labels, {region.id: MODEL_COLOURS[region.model] for region in regions}), np.where(labels, 0.42, 1)
+    )
+    _outline(tinted, labels, borders)
+    doubt = [Key(f"border with probability under {_SURE}", canvas.INK, "dashed")] * any(
+        b.probability is not None for b in borders
+    )
+    means, keys = view.once(regions_panel)
+    return canvas.beside(
+        [
+            canvas.captioned(means, f"Regions: {len(regions)}, in their mean colours", keys),
+            canvas.captioned(tinted, "Their models and borders", _model_keys(regions, "patch") + doubt),
+        ]
+    )
 
 
 def draw_alternatives(view: View) -> np.ndarray:
@@ -73,7 +89,7 @@ def draw_alternatives(view: View) -> np.ndarray:
     readings = [("Best", partition.weight, view.working.regions or [])]
     readings += [(f"Alternative {i}", other.weight, other.regions) for i, other in enumerate(partition.alternatives or [], 1)]
     panels = [
-        canvas.captioned(_in_own_colours(view, r), f"{name}: {len(r)} regions, weight {weight:.2f}")
+        canvas.captioned(_in_own_colours(_labels(view, r), r), f"{name}: {len(r)} regions, weight {weight:.2f}")
         for name, weight, r in readings
     ]
     across = int(np.ceil(len(panels) ** 0.5))

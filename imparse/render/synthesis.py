@@ -14,6 +14,7 @@ from imparse.view import View
 
 from . import canvas
 
+_VARIETY = 0.6  # 1.7 would match a histogram exactly, but its rarest colours then show as confetti
 _TYPICAL = np.r_[0.6, np.sqrt(MAGNITUDES[:-1] * MAGNITUDES[1:]), 1.5 * MAGNITUDES[-1]]  # a magnitude for each bin
 
 
@@ -28,12 +29,12 @@ def _sample(region: Region, noise: np.ndarray, u: np.ndarray, v: np.ndarray, ins
     if region.shading is not None:
         u, v = np.broadcast_to(u, inside.shape)[inside], np.broadcast_to(v[:, None], inside.shape)[inside]
         return np.stack([np.ones_like(u), u, v, u * u, u * v, v * v], 1) @ region.shading.astype(np.float32)
-    if region.palette is not None:  # the histogram says nothing of where its colours lie, so they are laid out as soft blotches
+    if region.palette is not None:  # the histogram says nothing of where its colours lie, so they are strewn as grain
         palette = region.palette[np.argsort(region.palette[:, :3].sum(1))]
-        ranks = 1 / (1 + np.exp(-1.7 * np.linspace(-4, 4, 256)))
+        ranks = 1 / (1 + np.exp(-_VARIETY * np.linspace(-4, 4, 256)))
         middles = (palette[:, 3].cumsum() - palette[:, 3] / 2) / palette[:, 3].sum()
         table = np.stack([np.interp(ranks, middles, channel) for channel in palette[:, :3].T], 1).astype(np.float32)
-        return table[(_field(noise, 2.0, 2.0)[inside] * 32 + 128).clip(0, 255).astype(np.uint8)]
+        return table[(_field(noise, 1.0, 1.0)[inside] * 32 + 128).clip(0, 255).astype(np.uint8)]
     if region.responses is not None and region.spread is not None:
         # A Gaussian field of spread s, smoothed by sigma, has derivatives of s / (sigma * sqrt(2)).
         slopes = np.sqrt(region.responses[[0, 2]] @ _TYPICAL**2)

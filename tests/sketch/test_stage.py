@@ -121,3 +121,10 @@ def test_the_svg_has_named_layers_and_lies_over_the_image(drawing):
     assert max(picture[90, 180], picture[150, 150]) < 60
     assert picture[80, 125] < 200
     assert picture[80, 80] == 255
+
+
+@pytest.mark.parametrize(("width", "ink"), [(12, INK), (3, (208, 205, 195))], ids=["marker", "faint ruling"])
+def test_a_wide_or_faint_line_is_one_ridge_too(width, ink):
+    sketch = sketch_of(drawn([(bar((-20, 200), (1020, 700), width), ink)], size=(1000, 900), noise=1.5))
+    assert {stroke.kind for stroke in sketch.strokes} == {"ridge"}
+    assert length(sketch) == pytest.approx(1110, rel=0.03)

@@ -18,7 +18,7 @@ _CLEAR = 0.85  # a response that clutter seldom reaches
 _LEAST_AREA = 320 * 320  # smaller images are enlarged for the detector, at most twice
 _MOST = 1000
 _SURE = 0.9  # a line read with this mean confidence is not tried in other directions
-_LONE_LETTER = 12.0  # nats against one letter that fills the image, as the main shape of many a drawing would be
+_LONE_LETTER = 12.0  # nats against a letter or two that fill the image, as the main shape of many a drawing would be
 _HOPELESS = -0.7  # a line with less gain than this is rejected unread
 
 
@@ -90,8 +90,10 @@ def _judge(rgb: np.ndarray, line: Line, may_read: bool, settings: ObjectSettings
         polygon = np.roll(polygon, -start, 0)
         reading = _reread(rgb, reading, np.roll(line.corners, -start, 0))
         text, prior = reading.text, prior + _reading_odds(reading)
-        if len(text) == 1:
+        if len(text) <= 2:
             prior -= _LONE_LETTER * thickness * length / (rgb.shape[0] * rgb.shape[1])
+        if not text:  # any bright shape fits the ink model, so that alone cannot make text of it
+            likelihood = min(likelihood, 1.0)
     return Object(
         id=1,
         kind="text",

@@ -14,8 +14,8 @@ from imparse.stages.cues.stage import Cues
 
 from .atoms import Atoms, find_atoms
 from .chain import Sampler
-from .flat_art import crisp_steps, level_embedding
 from .energy import Posterior, Rivals, State, Weights
+from .flat_art import crisp_steps, level_embedding
 from .merging import merge_heights, merged
 from .models import AREA, COLOUR, COUNT, EMBEDDING, SCATTER, SQUARES, TERMS
 from .moves import Offers

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from imparse.geometry.rasters import at_points
+
 from .costs import Costs
 from .profiles import Dictionary, Shape, pooled
-from .proposals import Proposals, read
+from .proposals import Proposals
 
 _REACH = 8
 _SPOKES = np.linspace(0, np.pi, 6, endpoint=False)
@@ -41,9 +43,9 @@ def pursue_blobs(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, co
     means, squares = pooled(rgb, np.repeat(centres, len(_SPOKES), 0), spokes, bounds, 2 * _REACH + 1)
     explained, left = words.variances(means, squares)
     rim = np.array([np.pi * (shape.width / 2 + 3) for shape in words.shapes])
-    savings = words.savings(means, squares, costs.texture_floor(read(proposals.clutter, centres)))
+    savings = words.savings(means, squares, costs.texture_floor(at_points(proposals.clutter, centres)))
     best = (explained / (left + 1)).argmax(1)
-    crossed = read(cv2.dilate(boundary, np.ones((9, 9), np.uint8)), centres) > _CONTOUR
+    crossed = at_points(cv2.dilate(boundary, np.ones((9, 9), np.uint8)), centres) > _CONTOUR
     fitting = explained > np.where(crossed, _CLEAN_FIT, _LEAST_FIT)[:, None] * left
     gains = (costs.fit_weight * savings * rim * fitting)[np.arange(len(best)), best] - costs.nodes[0]
     blobs, taken = [], np.zeros(rgb.shape[:2], bool)

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from imparse.geometry.rasters import at_points
 from imparse.kernel import kernel
 
 from .bridges import build_bridges
@@ -14,7 +15,6 @@ from .chains import norms
 from .costs import Costs
 from .graph import Graph, energy, heading, link, paths, unlink, wrapped
 from .profiles import RIDGE
-from .proposals import read
 
 _CLOSE = 5.0  # nodes nearer than this along a stroke may be one node
 
@@ -60,7 +60,7 @@ class Editor:
         ends = np.flatnonzero((graph.degree == 1) & (graph.kind == RIDGE) & (graph.width > 0))
         angles = [heading(graph.points, graph.links, graph.degree, end, graph.links[end, 0]) for end in ends.tolist()]
         ways, steps = np.stack([np.cos(angles), np.sin(angles)], 1), np.arange(0, 8, 0.5)
-        shown = read(self.traces[1], graph.points[ends, None] + steps[:, None] * ways[:, None])
+        shown = at_points(self.traces[1], graph.points[ends, None] + steps[:, None] * ways[:, None])
         reach = steps[(shown > 0.55 * shown[:, :1]).argmin(1)] - graph.width[ends] / 2
         graph.points[ends] += reach.clip(0)[:, None] * ways
 

@@ -89,10 +89,11 @@ def _misfit(variance: np.ndarray) -> np.ndarray:
 def dictionary(kind: int) -> Dictionary:
     shapes = [
         [Shape(blur) for blur in (0.2, 0.4, 0.6, 0.8, 1.1, 1.5, 2.0, 2.8)],
-        [Shape(blur, width) for blur in (0.3, 0.6, 1.0) for width in (1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8) if width > 1.6 * blur],
+        [Shape(blur, width) for blur in (0.3, 0.6, 1.0) for width in (1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8) if width > 1.6 * blur]
+        + [Shape(blur, width) for blur in (0.5, 1.2) for width in (9.5, 11, 13, 15)],
         [Shape(blur, gap + 2 * line, gap) for blur in (0.35, 0.7) for gap in (1.5, 2, 3, 4, 5) for line in (1.5, 2, 3)],
     ][kind]
-    reach = 5 if kind == EDGE else 9
+    reach = 5 if kind == EDGE else 11
     return Dictionary.of(shapes, [shape.steps for shape in shapes], np.arange(-reach, reach + 1.0))
 
 

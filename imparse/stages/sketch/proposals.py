@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from imparse.geometry.rasters import bilinear
+from imparse.geometry.rasters import at_points, bilinear
 from imparse.geometry.tracing import crests, trace
 from imparse.image import Image, resized
 from imparse.kernel import kernel
@@ -15,6 +15,7 @@ from imparse.kernel import kernel
 from .chains import Chains
 
 _FAINTEST_CUE = 0.07
+_LINE_CUE = 0.75
 _MOST = 0.1  # of the pixels may lie on the crests of one map, which bounds the work on noise and dense patterns
 _CUE_AS_STEP = 250.0  # the height of step that shows as clearly as a boundary cue of 1
 _SUM = np.ones((1, 3), np.float32)
@@ -29,6 +30,8 @@ class Proposals:
     """The boundary cue at each point of the contours, before the move."""
     edges: Chains
     ridges: Chains
+    sure: np.ndarray
+    """From 0 to 1 at each point of the ridges, how sure the ridge cue is of a line on it, and of one on or beside it."""
     blobs: np.ndarray
     """(n, 2) centres."""
     clutter: np.ndarray
@@ -39,13 +42,7 @@ class Proposals:
     """Two maps of how strongly an edge, and a line, shows at each pixel."""
 
 
-def read(values: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """A map at the pixels nearest to the points."""
-    x, y = (np.rint(points[..., axis]).astype(np.intp).clip(0, values.shape[1 - axis] - 1) for axis in range(2))
-    return values.ravel().take(y * values.shape[1] + x)
-
-
-def propose(image: Image, boundary: np.ndarray, faintest: float) -> Proposals:
+def propose(image: Image, boundary: np.ndarray, ridge: np.ndarray, faintest: float) -> Proposals:
     """`faintest` is the least contrast, in grey levels, that the filters report."""
     smooth = _blurred(image.opponent, 0.9)
     steps = 2.8 * np.sqrt(cv2.transform(_derivative(smooth, 1, 0) ** 2 + _derivative(smooth, 0, 1) ** 2, _SUM))
@@ -61,16 +58,26 @@ def propose(image: Image, boundary: np.ndarray, faintest: float) -> Proposals:
     thin_lines = _axes(thin, image.opaque & stands_out & (thin > 1.4 * floor), 4)
     gaps = _axes(thin, image.opaque & ~stands_out & (thin > 3 * floor), 14)
     wide_lines = _axes(wide, image.opaque & (wide > 1.4 * floor), 6)
+    cued = _crest_chains(ridge, image.opaque, _LINE_CUE, 16).smoothed(1, 1).evened()
+    lines = Chains.joined(
+        [Chains.joined([thin_lines.smoothed(1), gaps.smoothed(1, 1), wide_lines.smoothed(1, 1)]).evened(), cued]
+    )
     return Proposals(
         _snapped(contours, steps, floor),
-        contours.blurred(read(cv2.dilate(boundary, np.ones((2, 2), np.uint8)), contours.points + 0.5), 1),
+        contours.blurred(at_points(cv2.dilate(boundary, np.ones((2, 2), np.uint8)), contours.points + 0.5), 1),
         _crest_chains(steps, allowed & (steps > 1.4 * floor), faintest, 6).smoothed(1).evened(),
-        Chains.joined([thin_lines.smoothed(1), gaps.smoothed(1, 1), wide_lines.smoothed(1, 1)]).evened(),
+        lines,
+        np.stack([_sureness(ridge, lines, window) for window in (2, 7)]),
         _peaks(spots, image.opaque & (spots > 1.5 * floor)),
         clutter,
         ground,
         np.stack([steps + _CUE_AS_STEP * boundary, apart]),
     )
+
+
+def _sureness(ridge: np.ndarray, lines: Chains, window: int) -> np.ndarray:
+    peaks = at_points(cv2.dilate(ridge, np.ones((window, window), np.uint8)), lines.points + 0.5 * (window % 2 == 0))
+    return ((lines.blurred(peaks, 1, 2) - _LINE_CUE) / 0.12).clip(0, 1)
 
 
 def _blurred(values: np.ndarray, sigma: float) -> np.ndarray:
@@ -146,7 +153,7 @@ def _snapped(contours: Chains, steps: np.ndarray, floor: np.ndarray) -> Chains:
     peak = (across[:, 1:-1] * np.exp(-(_SHIFTS[1:-1] ** 2) / 10)).argmax(1) + 1
     before, here, after = (across[np.arange(len(peak)), peak + k] for k in (-1, 0, 1))
     shift = _SHIFTS[peak] + (0.5 * (after - before) / np.maximum(2 * here - before - after, 1e-3)).clip(-0.7, 0.7)
-    clear = contours.blurred((here / read(floor, contours.points) - 1.1).clip(0, 1), 1, 2)
+    clear = contours.blurred((here / at_points(floor, contours.points) - 1.1).clip(0, 1), 1, 2)
     moved = Chains(contours.points + (contours.blurred(shift, 1) * clear)[:, None] * contours.normals, contours.starts)
     sharp, soft = moved.smoothed(1), moved.smoothed(1, 2, 3)
     return Chains(soft.points + clear[:, None] * (sharp.points - soft.points), contours.starts)
@@ -166,5 +173,5 @@ def _peaks(strength: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     places = np.flatnonzero(allowed & (strength >= cv2.dilate(strength, np.ones((5, 5), np.uint8))))
     places = places[np.argsort(-strength.ravel()[places], kind="stable")[: 50 + strength.size // 600]]
     around = np.stack(np.divmod(places, strength.shape[1])[::-1], 1)[:, None] + np.mgrid[-2:3, -2:3].reshape(2, -1).T
-    weights = read(strength, around).clip(0)
+    weights = at_points(strength, around).clip(0)
     return (around * weights[..., None]).sum(1) / weights.sum(1)[:, None]

@@ -51,7 +51,7 @@ def _structure(image: Image, cues: Cues, costs: Costs) -> tuple[list[Stroke], li
     """Phases 1 to 3."""
     if min(image.shape) < 3:
         return [], [], [0.0]
-    proposals = propose(image, cues.boundary, 2 * costs.noise)
+    proposals = propose(image, cues.boundary, cues.ridge, 2 * costs.noise)
     blobs = pursue_blobs(image.rgb, cues.boundary, proposals, costs)
     graph = graph_of(pursue(image.rgb, cues.boundary, proposals, blobs, costs), costs)
     energies = Editor(graph, proposals.traces, costs).run()
