@@ -14,7 +14,7 @@ def cause(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
 
 
-def read_file(path: str | Path) -> bytes:
+def read_file(path: str | os.PathLike[str]) -> bytes:
     try:
         return Path(path).read_bytes()
     except OSError as error:

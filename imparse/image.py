@@ -25,7 +25,7 @@ class Image:
         """From (rows, columns, 3 or 4) uint8."""
         frame = Frame.fitting((pixels.shape[1], pixels.shape[0]), megapixels)
         if pixels.shape[2] == 3:
-            source, opaque = np.require(pixels, requirements="CW"), np.ones(frame.shape, bool)
+            source, opaque = np.require(pixels, requirements=["C", "W"]), np.ones(frame.shape, bool)
         else:
             source, opaque = _on_backdrop(pixels), resized(pixels[..., 3], frame.working) > 127
         return cls(resized(source, frame.working), opaque, source)

@@ -59,14 +59,18 @@ class _Cache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
         try:
-            return self._load_overload(sig, target_context)
+            loaded = self._load_overload(sig, target_context)
         except (OSError, EOFError, pickle.UnpicklingError):  # a damaged entry is compiled again
-            self.flush()
             return None
+        # Two processes that save at once can leave one signature's code under another's name.
+        return loaded if loaded and tuple(loaded.signature.args) == tuple(sig) else None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # a full disk costs time, not the result
-            super().save_overload(sig, data)
+            try:
+                super().save_overload(sig, data)
+            except (EOFError, pickle.UnpicklingError):
+                self.flush()
 
 
 def _compile(function: Function, **options: Any) -> Function:

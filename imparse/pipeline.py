@@ -143,7 +143,9 @@ class _Progress:
             return
         self.calls.sources.image  # noqa: B018 (decoded once, before the threads ask for it)
         joint = self.plan.joint if "regions" in stages else ()
-        first = [s for s in ("objects", "sketch", "curves", "regions") if s in stages and not (joint and s == "regions")]
+        first: list[str] = [
+            s for s in ("objects", "sketch", "curves", "regions") if s in stages and not (joint and s == "regions")
+        ]
         found = dict(zip(first, side_by_side([self._timed(stage) for stage in first]), strict=True))
         if joint:
             rivals = {key: value for stage in joint[1:] for key, value in found.pop(stage).sections.items()}

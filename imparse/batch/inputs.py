@@ -49,12 +49,13 @@ def read_list(source: str) -> list[str]:
     return [line if os.path.exists(line) else line.strip().strip('"') for line in lines]
 
 
-def find_files(typed: Iterable[str], documents: bool) -> list[Found]:
+def find_files(typed: Iterable[str], documents: bool, out: Path | None) -> list[Found]:
     """The files named, and those in the folders named: images, or for `render` and `export` documents."""
     found: list[Found] = []
     for path in typed:
         if path != "-" and os.path.isdir(path):
-            inside = [file for file in _walk(path, "", set(), not documents) if file.error or _is_wanted(file.name, documents)]
+            barred = {os.path.realpath(out)} - {os.path.realpath(path)} if out and not documents else set()
+            inside = [file for file in _walk(path, "", barred, not documents) if file.error or _is_wanted(file.name, documents)]
             found += inside or [Found(path, "", f"no {'documents' if documents else 'images'} in this folder")]
         else:
             found.append(Found(path, "stdin" if path == "-" else os.path.basename(path)))
@@ -65,9 +66,9 @@ def _is_wanted(name: str, documents: bool) -> bool:
     return PurePosixPath(name).name == DOCUMENT if documents else bool(_IMAGES.search(name))
 
 
-def _walk(folder: str, below: str, above: set[str], without_results: bool) -> Iterator[Found]:
-    """Files in sorted order, without hidden ones. Links are followed, but not in circles."""
-    if (real := os.path.realpath(folder)) in above:
+def _walk(folder: str, below: str, barred: set[str], without_results: bool) -> Iterator[Found]:
+    """Files in sorted order, without hidden ones or the `barred` folders. Links are followed, but not in circles."""
+    if (real := os.path.realpath(folder)) in barred:
         return
     try:
         names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
@@ -78,7 +79,7 @@ def _walk(folder: str, below: str, above: set[str], without_results: bool) -> It
     for name in names:
         path = os.path.join(folder, name)
         inside = (
-            _walk(path, f"{below}{name}/", above | {real}, without_results)
+            _walk(path, f"{below}{name}/", barred | {real}, without_results)
             if os.path.isdir(path)
             else [Found(path, below + name)]
         )

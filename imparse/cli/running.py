@@ -45,13 +45,13 @@ def run_on_documents(command: str, options: dict[str, Any]) -> int:
     return _run(request, options, options["out"], Placer(options["out"]))
 
 
-def _files(request: Request, options: dict[str, Any]) -> list[Found]:
+def _files(request: Request, options: dict[str, Any], out: Path | None) -> list[Found]:
     typed = list(options["inputs"])
     if typed.count("-") + (options["files_from"] == "-") > 1:
         raise SettingsError("standard input (-) can be read only once")
     if not typed and not options["files_from"]:
         raise SettingsError(f"no input given; see `imparse {request.command} --help`")
-    return find_files(typed + (read_list(options["files_from"]) if options["files_from"] else []), request.on_documents)
+    return find_files(typed + (read_list(options["files_from"]) if options["files_from"] else []), request.on_documents, out)
 
 
 def _jobs(request: Request, files: list[Found], companions: list[Companion], placer: Placer | None) -> Iterator[Job]:
@@ -76,7 +76,7 @@ def _pool(options: dict[str, Any], total: int | None) -> Pool:
 
 
 def _run(request: Request, options: dict[str, Any], out: Path | None, placer: Placer | None) -> int:
-    files = _files(request, options)
+    files = _files(request, options, out)
     if out:
         check_writable(out)
     total = None if any(file.is_stream for file in files) else len(files)

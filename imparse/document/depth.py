@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from .chain import Chain
 from .shading import Fold
@@ -70,7 +72,7 @@ class Depth(Entry, frozen=True):
     """How high `near` is drawn above `far` if there is no camera. Only shading measures it."""
     tear: float
     """The share of the nearness range by which neighbouring pixels differ at an occlusion, at least."""
-    maps: list[str]
+    maps: list[Annotated[str, Meta(pattern=r"^[a-z]+\.(png|pfm)$")]]
     """The files in `data/`."""
     contours: list[Contour]
     chain: Chain | None = None

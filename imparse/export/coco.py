@@ -51,7 +51,7 @@ def _window(points: np.ndarray, margin: float, size: tuple[int, int]) -> tuple[n
     return corner, (height, width)
 
 
-def annotations(view: View) -> Annotations:
+def annotate(view: View) -> Annotations:
     """A surface's mask is its visible part."""
     document, size = view.document, view.frame.full
     outlines = {region.id: region.outline for region in document.regions or []}

@@ -42,7 +42,7 @@ def share_of(view: View, form: str, folder: Path, summary: str) -> Share | None:
         record = {"file_name": image.path, "width": image.width, "height": image.height} | (
             {"page": image.page} if image.page > 1 else {}
         )
-        return Share(folder, (record, coco.annotations(view)))
+        return Share(folder, (record, coco.annotate(view)))
     return Share(folder, (summary, viewer.thumbnail(view))) if form == "html" else None
 
 
@@ -69,7 +69,9 @@ class Collection:
             return coco.coco_file(
                 (record | {"file_name": relative_to(record["file_name"], root)}, items) for _, (record, items) in shares
             )
-        return viewer.gallery((Path(os.path.relpath(folder, root)).as_posix(), *card) for folder, card in shares)
+        return viewer.gallery(
+            (Path(os.path.relpath(folder, root)).as_posix(), text, picture) for folder, (text, picture) in shares
+        )
 
     def save(self, force: bool) -> Path | None:
         """Write the file, if any document had a share in it."""

@@ -41,7 +41,7 @@ def grow_cluster(
     cluster: np.ndarray,
     member: np.ndarray,
 ) -> int:
-    """Fill `cluster` with the nodes bonded to `seed` and return their number. They are marked in `member`; the caller clears it."""
+    """Fill `cluster` with the nodes bonded to `seed` and return their number. They stay marked in `member`."""
     cluster[0], member[seed] = seed, True
     done, size = 0, 1
     while done < size:

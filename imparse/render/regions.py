@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from imparse.document.regions import Region, RegionBorder
+from imparse.document.regions import Model, Region, RegionBorder
 from imparse.geometry.borders import find_borders
 from imparse.geometry.rasters import deepest_points, paint_labels
 from imparse.view import View
@@ -16,7 +16,12 @@ from imparse.view import View
 from . import canvas
 from .canvas import Key
 
-MODEL_COLOURS = {"flat": canvas.YELLOW, "shading": canvas.SKY, "texture": canvas.GREEN, "histogram": canvas.PURPLE}
+MODEL_COLOURS: dict[Model, canvas.Colour] = {
+    "flat": canvas.YELLOW,
+    "shading": canvas.SKY,
+    "texture": canvas.GREEN,
+    "histogram": canvas.PURPLE,
+}
 _SURE = 0.8
 
 

@@ -11,7 +11,8 @@ import pytest
 from tests.support import imparse, saved
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-FLAGS = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+FLAGS = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync"
+FLAGS += " --disable-background-networking --disable-component-update"
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 
 NAME, TEXT = '<b>a & "b" #1?.png', "</script><i>STOP</i><!--"

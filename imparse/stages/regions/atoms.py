@@ -86,7 +86,7 @@ def _flood(levels: np.ndarray, basins: np.ndarray, columns: int) -> None:
     first, last, following = np.full(_LEVELS, -1, np.int32), np.full(_LEVELS, -1, np.int32), np.full(len(levels), -1, np.int32)
     for pixel in range(len(levels)):
         if basins[pixel]:
-            _enqueue(first, last, following, pixel, np.int64(levels[pixel]))
+            _enqueue(first, last, following, pixel, max(0, levels[pixel]))
     for level in range(_LEVELS):
         pixel = first[level]
         while pixel >= 0:

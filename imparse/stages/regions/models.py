@@ -15,9 +15,10 @@ import math
 
 import numpy as np
 
+from imparse.document.regions import Model
 from imparse.kernel import kernel, lean_kernel
 
-MODELS = ("flat", "histogram", "texture", "shading")
+MODELS: tuple[Model, ...] = ("flat", "histogram", "texture", "shading")
 FLAT, HISTOGRAM, TEXTURE, SHADING = range(4)
 CLUSTERS, DIRECTIONS, BINS, TERMS = 16, 4, 5, 6
 

@@ -39,7 +39,7 @@ class Samples:
         return values[:: self.stride, :: self.stride]
 
     def unmixed(self, labels: np.ndarray, mixed: np.ndarray, count: int) -> np.ndarray:
-        """Each sample's label less 1, or -1 where the pixel is `mixed`. A label that would be left with too few keeps them all."""
+        """Each sample's label less 1, or -1 where the pixel is `mixed`. A label left with too few keeps them all."""
         owners = self.on_grid(labels)
         pure = np.where(self.on_grid(mixed), 0, owners)
         return np.where((np.bincount(pure.ravel(), minlength=count + 1) < 2)[owners], owners, pure) - 1

@@ -25,7 +25,7 @@ class RegionSettings(Options, frozen=True):
     """It merges regions under this area ever more readily. Fitted."""
 
     border: Weight = 0.38
-    """The prior's cost per pixel of border, against which the boundary cue is set. Fitted, then lowered to keep more occluding borders."""
+    """The prior's cost per pixel of border, set against the boundary cue. Fitted, then lowered to keep more occlusions."""
     pixels: Weight = 0.0011
     """Tempers the models' code lengths, since neighbouring pixels are far from independent. Fitted."""
     embedding: Weight = 0.0054

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -36,7 +37,7 @@ class Regions:
     regions: list[Region]
     partition: Partition
     objects: list[Object]
-    """The proposals, each with its gain against the final regions, at most the size of its own. Those with a positive gain live."""
+    """The proposals, each with its gain against the final regions, at most the size of its own. Those above 0 live."""
     curves: set[int]
     """The ids of the curves that live."""
 
@@ -121,7 +122,7 @@ def _borders(evidence: Evidence, labels: np.ndarray, best: Moment, cuts: list[np
     regions, lengths = atoms_of(labels), evidence.atoms.along()
     sides, count = np.sort(_by_size(evidence, best)[1][evidence.atoms.pairs], axis=1), len(regions.areas)
     codes, inverse = np.unique(sides[:, 0] * count + sides[:, 1], return_inverse=True)
-    shares = np.bincount(inverse, lengths * np.mean(cuts, 0)) / np.bincount(inverse, lengths) if cuts and len(codes) else []
+    shares: Any = np.bincount(inverse, lengths * np.mean(cuts, 0)) / np.bincount(inverse, lengths) if cuts and len(codes) else []
     chances = dict(zip(codes.tolist(), np.clip(shares, 0, 1), strict=False))
     return [
         RegionBorder(regions=(a + 1, b + 1), length=length, probability=chances.get(a * count + b, 1.0 if cuts else None))
