@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from imparse.kernel import kernel, vector_kernel
 from imparse.networks import WEIGHTS, session
 
+from .lanes import LANES, load, store
 from .settings import StereoSettings
 
 CHANNELS = 16
@@ -36,16 +40,36 @@ def _census(padded: np.ndarray, calm: float) -> np.ndarray:
     return differences / (abs(differences) + 2) + float(calm) * _UNLIKELY
 
 
+def _sheared(describe: Callable[[np.ndarray], np.ndarray], padded: np.ndarray) -> np.ndarray:
+    """The descriptors of supports that lean to the left by a pixel a row, as a grazing floor does in the right view."""
+    _, rows, columns = padded.shape
+    wide = np.pad(padded, ((0, 0), (0, 0), (rows, rows)), "edge")
+    found = describe(np.ascontiguousarray(_leaning(wide[..., rows:], columns + rows, -1)))
+    return np.ascontiguousarray(_leaning(found[..., MARGIN:], columns - 2 * MARGIN, 1))
+
+
+def _leaning(planes: np.ndarray, columns: int, shift: int) -> np.ndarray:
+    """A view in which each row starts `shift` columns after the one above."""
+    between, down, across = planes.strides
+    return as_strided(planes, (*planes.shape[:2], columns), (between, down + shift * across, across))
+
+
 def cost_volume(left: np.ndarray, right: np.ndarray, lowest: int, count: int, settings: StereoSettings) -> np.ndarray:
-    """(rows, columns, count) uint8 costs of the disparities from `lowest` up: the angle between descriptors, and colour."""
+    """(rows, columns, count) uint8 costs of the disparities from `lowest` up: the angle between descriptors, and colour.
+
+    Low in the picture, a match may also be one between an upright support and a sheared one. `count` is a multiple of `LANES`.
+    """
     describe = _learned if settings.descriptor == "network" else partial(_census, calm=settings.calm)
     views = [cv2.copyMakeBorder(view, *[MARGIN] * 4, cv2.BORDER_REFLECT_101) for view in (left, right)]
-    costs, step = np.empty((*left.shape[:2], count), np.uint8), max(_STRIP // left.shape[1], 48)
-    for top in range(0, len(costs), step):
-        ours, theirs = (
-            np.ascontiguousarray(view[top : top + step + 2 * MARGIN].transpose(2, 0, 1), np.float32) for view in views
-        )
-        _compare(describe(ours), describe(theirs), ours, theirs, float(settings.colour), lowest, costs[top : top + step])
+    costs, step = np.empty((*left.shape[:2], count), np.uint8), min(max(_STRIP // left.shape[1], 48), 128)
+    floor = len(costs) - round(settings.floor * len(costs))
+    for top, bottom in pairwise([*range(0, floor, step), *range(floor, len(costs), step), len(costs)]):
+        ours, theirs = (np.ascontiguousarray(view[top : bottom + 2 * MARGIN].transpose(2, 0, 1), np.float32) for view in views)
+        own, supports = describe(ours), [(describe(theirs), 0.0)]
+        if top >= floor:
+            supports.append((_sheared(describe, theirs), float(settings.grazing)))
+        for other, price in supports:
+            _compare(own, other, ours, theirs, float(settings.colour), price, lowest, costs[top:bottom])
     return costs
 
 
@@ -69,29 +93,36 @@ def _compare(
     our_rgb: np.ndarray,
     their_rgb: np.ndarray,
     colour: float,
+    price: float,
     lowest: int,
     costs: np.ndarray,
 ) -> None:
+    """Set the costs. With a `price`, only lower those that this comparison beats by more."""
     rows, columns, count = costs.shape
-    left, right = np.empty((CHANNELS + 3, columns), np.float32), np.empty((CHANNELS + 3, columns), np.float32)
-    # A row's costs are found one disparity at a time, in long loops that vectorise well, and then turned.
-    turned, slope = np.full((count, columns), UNSEEN, np.uint8), np.float32(colour / _COLOUR_REACH)
+    left, row = np.empty((CHANNELS + 3, columns), np.float32), np.empty((CHANNELS + 3, columns), np.float32)
+    # The right row is mirrored, so that a pixel's partners follow each other by rising disparity.
+    right, slope = np.zeros((CHANNELS + 3, columns + count), np.float32), np.float32(colour / _COLOUR_REACH)
+    last = columns - 1 - lowest
     for y in range(rows):
         _read_row(ours, our_rgb, y, left)
-        _read_row(theirs, their_rgb, y, right)
-        for d in range(count):
-            first, partner = max(lowest + d, 0), max(-lowest - d, 0)
-            for k in range(columns - abs(lowest + d)):
-                x, i, cosine, apart = np.uint64(first + k), np.uint64(partner + k), np.float32(0), np.float32(0)
-                for c in range(CHANNELS):
-                    cosine += left[c, x] * right[c, i]
-                for c in range(CHANNELS, CHANNELS + 3):
-                    apart += abs(left[c, x] - right[c, i])
-                angle = np.float32(UNRELATED + 0.5) - np.float32(UNRELATED) * max(cosine, np.float32(0))
-                turned[d, x] = np.int32(angle + slope * min(apart, np.float32(_COLOUR_REACH)))
-        for column in range(columns):
-            for d in range(count):
-                costs[y, column, d] = turned[d, column]
+        _read_row(theirs, their_rgb, y, row)
+        for c in range(CHANNELS + 3):
+            for x in range(max(last - columns - count + 1, 0), min(last + 1, columns)):
+                right[c, np.uint64(last - x)] = row[c, np.uint64(x)]
+        for x in range(columns):
+            for d in range(0, count, LANES):
+                at = columns - 1 - x + d
+                cosine, apart = load(right, (0, at)) * left[0, x], abs(load(right, (CHANNELS, at)) - left[CHANNELS, x])
+                for c in range(1, CHANNELS):
+                    cosine = cosine + load(right, (c, at)) * left[c, x]
+                for c in range(CHANNELS + 1, CHANNELS + 3):
+                    apart = apart + abs(load(right, (c, at)) - left[c, x])
+                cost = max(cosine, 0) * -UNRELATED + min(apart, _COLOUR_REACH) * slope + (UNRELATED + 0.5 + price)
+                store(costs, (y, x, d), min(cost, load(costs, (y, x, d))) if price else cost)
+            for d in range(min(x - lowest - columns + 1, count)):
+                costs[y, x, d] = UNSEEN
+            for d in range(max(x - lowest + 1, 0), count):
+                costs[y, x, d] = UNSEEN
 
 
 @kernel

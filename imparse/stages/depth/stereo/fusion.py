@@ -8,13 +8,16 @@ import numpy as np
 
 from imparse.kernel import vector_kernel
 
+from .lanes import least, loader, store
 from .patches import Patches
 from .settings import StereoSettings
 
 CANDIDATES = 8
+_each = loader(CANDIDATES)
 _LEVER = 4  # pixels over which a difference in slope opens a gap
 _SWEEPS = 12
-_REWEIGHTING = 0.35  # of a belief in a message, as in tree-reweighted propagation; about 2 over the number of neighbours
+_REWEIGHTING = 0.5  # of a belief in a message, as in tree-reweighted propagation
+_STEEP = 0.15  # the slope beyond which a plane is no less likely
 
 
 class Evidence(NamedTuple):
@@ -25,19 +28,26 @@ class Evidence(NamedTuple):
     """The first matches."""
     trust: np.ndarray
     """In each of those: 1 for a clear one."""
+    rim: int
+    """How many columns on the left may lie outside the right view."""
 
 
 def fused(candidates: np.ndarray, patches: Patches, evidence: Evidence, settings: StereoSettings) -> np.ndarray:
     """(patches, 3) planes out of (patches, 3, CANDIDATES). Each is a slope across, a slope down and a level at the origin."""
     candidates = np.ascontiguousarray(candidates, np.float32)
     beliefs = _misfits(patches.labels, candidates, *evidence[:3], evidence.trust * np.float32(settings.loyalty))
-    middles, weights = (
-        patches.middles.astype(np.float32),
-        (patches.strengths * settings.tear / settings.tear_gap).astype(np.float32),
-    )
-    tables = _seams(candidates, patches.pairs, middles, weights, np.float32(settings.tear_gap), np.float32(settings.crease))
-    _propagate(beliefs, patches.pairs, tables)
+    beliefs += _priors(candidates, patches, evidence, settings)
+    borders = np.c_[patches.middles, patches.strengths * settings.tear / settings.tear_gap].astype(np.float32)
+    _propagate(beliefs, candidates, patches.pairs, borders, float(settings.tear_gap), float(settings.crease))
     return candidates[np.arange(len(candidates)), :, beliefs.argmin(1)].astype(float)
+
+
+def _priors(planes: np.ndarray, patches: Patches, evidence: Evidence, settings: StereoSettings) -> np.ndarray:
+    """(patches, CANDIDATES): a slight preference for far and level planes, except in the rim, where surfaces only continue."""
+    (across, down, level), (x, y) = planes.swapaxes(0, 1), patches.centres.T[..., None]
+    nearness = (across * x + down * y + level) / evidence.costs.shape[2]
+    slant = np.minimum(abs(across), _STEEP) + np.minimum(abs(down), _STEEP)
+    return patches.areas[:, None] * (x > evidence.rim) * (settings.nearness * nearness + settings.slant * slant)
 
 
 @vector_kernel
@@ -60,37 +70,26 @@ def _misfits(
 
 
 @vector_kernel
-def _seams(
-    planes: np.ndarray, pairs: np.ndarray, middles: np.ndarray, weights: np.ndarray, tear: np.float32, crease: np.float32
-) -> np.ndarray:
-    """(borders, CANDIDATES, CANDIDATES): the price of the gap and of the bend between two planes, capped at a tear's."""
-    tables = np.empty((len(pairs), CANDIDATES, CANDIDATES), np.float32)
-    for e in range(len(pairs)):
-        i, j, x, y, weight = pairs[e, 0], pairs[e, 1], middles[e, 0], middles[e, 1], weights[e]
-        for k in range(CANDIDATES):
-            across, down, level = planes[i, 0, k], planes[i, 1, k], planes[i, 2, k]
-            for m in range(planes.shape[2]):
-                a, b = across - planes[j, 0, m], down - planes[j, 1, m]
-                gap, bend = abs(a * x + b * y + level - planes[j, 2, m]), np.float32(_LEVER) * (abs(a) + abs(b))
-                tables[e, k, m] = weight * min(gap + min(bend, crease), tear)
-    return tables
+def _propagate(
+    beliefs: np.ndarray, planes: np.ndarray, pairs: np.ndarray, borders: np.ndarray, tear: float, crease: float
+) -> None:
+    """Min-sum messages, down and up the list of borders in turn, summed into `beliefs`.
 
-
-@vector_kernel
-def _propagate(beliefs: np.ndarray, pairs: np.ndarray, tables: np.ndarray) -> None:
-    """Min-sum messages, down and up the list of borders in turn, summed into `beliefs`."""
-    messages, fresh = np.zeros((len(pairs), 2, CANDIDATES), np.float32), np.empty(CANDIDATES, np.float32)
+    A border is its middle and its weight. It prices the gap and the bend between two planes, at most as a tear.
+    """
+    messages = np.zeros((len(pairs), 2, CANDIDATES), np.float32)
     for sweep in range(_SWEEPS):
         back = sweep & 1
         for n in range(len(pairs)):
             e = len(pairs) - 1 - n if back else n
-            i, j, low = pairs[e, back], pairs[e, 1 - back], np.float32(1e30)
-            for m in range(CANDIDATES):
-                best = np.float32(1e30)
-                for k in range(CANDIDATES):
-                    seam = tables[e, m, k] if back else tables[e, k, m]
-                    best = min(best, np.float32(_REWEIGHTING) * beliefs[i, k] - messages[e, 1 - back, k] + seam)
-                fresh[m], low = best, min(low, best)
-            for m in range(CANDIDATES):
-                beliefs[j, m] += fresh[m] - low - messages[e, back, m]
-                messages[e, back, m] = fresh[m] - low
+            i, j, x, y = np.uint64(pairs[e, back]), pairs[e, 1 - back], borders[e, 0], borders[e, 1]
+            across, down, level = _each(planes, (j, 0, 0)), _each(planes, (j, 1, 0)), _each(planes, (j, 2, 0))
+            fresh = level + 1e30
+            for k in range(CANDIDATES):
+                a, b = across - planes[i, 0, k], down - planes[i, 1, k]
+                gap, bend = abs(a * x + b * y + level - planes[i, 2, k]), (abs(a) + abs(b)) * _LEVER
+                own = np.float32(_REWEIGHTING) * beliefs[i, k] - messages[e, 1 - back, k]
+                fresh = min(fresh, min(gap + min(bend, crease), tear) * borders[e, 2] + own)
+            fresh = fresh - least(fresh)
+            store(beliefs, (j, 0), _each(beliefs, (j, 0)) + fresh - _each(messages, (e, back, 0)))
+            store(messages, (e, back, 0), fresh)

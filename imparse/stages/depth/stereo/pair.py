@@ -19,13 +19,13 @@ from ..settings import DepthSettings
 from .alignment import Misalignment, shrunk
 from .enlarge import enlarged
 from .exposure import equally_exposed
+from .lanes import LANES
 from .matching import match
 from .surfaces import fill
 from .survey import Survey, survey
 from .swap import seems_swapped
 
 _LARGEST = 1_200_000  # pixels at which the views are aligned, at most
-_LANES = 16  # disparities are searched in whole vectors
 
 
 @dataclass(frozen=True)
@@ -89,10 +89,10 @@ def _checked(overview: Survey) -> list[str]:
 def _search(working: tuple[int, int], overview: Survey, volume: float) -> tuple[tuple[int, int], int, int]:
     """The size to match at, so that the cost volume stays within its limit; the lowest disparity there, and their number."""
     span, (width, height) = overview.highest - overview.lowest, working
-    zoom = min((volume * 1e6 / (width * height * max(span * width, 2 * _LANES))) ** (1 / 3), 1000 / (span * width), 1)
-    zoom = min(zoom, (volume * 1e6 / (width * height * 2 * _LANES)) ** 0.5)
+    zoom = min((volume * 1e6 / (width * height * max(span * width, 2 * LANES))) ** (1 / 3), 1000 / (span * width), 1)
+    zoom = min(zoom, (volume * 1e6 / (width * height * 2 * LANES)) ** 0.5)
     width, height = max(round(width * zoom), 1), max(round(height * zoom), 1)
-    count = _LANES * math.ceil(span * width / _LANES)
+    count = LANES * math.ceil(span * width / LANES)
     return (width, height), round((overview.lowest + overview.highest) / 2 * width - count / 2), count
 
 

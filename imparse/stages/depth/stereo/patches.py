@@ -18,6 +18,8 @@ class Patches(NamedTuple):
     """(rows, columns) int32, from 0. A number may be unused."""
     centres: np.ndarray
     """(patches, 2): x and y."""
+    areas: np.ndarray
+    """(patches,) float32."""
     pairs: np.ndarray
     """(borders, 2) int64: the patches that meet."""
     middles: np.ndarray
@@ -36,7 +38,10 @@ def find_patches(rgb: np.ndarray, disparity: np.ndarray, known: np.ndarray, stre
     centres = features[size // 2 :: size, size // 2 :: size] if min(rows, columns) > size else features[::size, ::size]
     centres = centres.copy()
     labels = _cluster(features, known, centres, size)
-    return Patches(labels, centres.reshape(-1, _FEATURES)[:, :2] * (size / _COMPACTNESS), *_borders(labels, strength))
+    places = centres.reshape(-1, _FEATURES)[:, :2] * (size / _COMPACTNESS)
+    return Patches(
+        labels, places, np.bincount(labels.ravel(), minlength=len(places)).astype(np.float32), *_borders(labels, strength)
+    )
 
 
 @vector_kernel

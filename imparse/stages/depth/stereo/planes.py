@@ -6,13 +6,15 @@ import numpy as np
 
 from imparse.kernel import kernel, vector_kernel
 
-from .fusion import Evidence, fused
+from .fusion import CANDIDATES, Evidence, fused
 from .patches import Patches
 from .settings import StereoSettings
 
-_DIFFUSIONS = (0, 2, 8, 40)  # further rounds before each fit, which so draws on ever more of a surface
+_DIFFUSIONS = (0, 2, 6, 16)  # further rounds before each fit, which so draws on ever more of a surface
 _CELLS = ((30, 60, 160), (30, 90, 400))  # pixels across the cells in which one patch's plane is offered to all, in turn
 _TILT = np.array([0.06, 0.3])  # the spread of the random slopes tried in the smallest cells, across and down
+_TRIED = 64  # planes among which the dominant ones are sought
+_ON_PLANE = 0.4  # pixels of disparity within which a patch lies on such a plane
 
 
 def planar_disparity(patches: Patches, evidence: Evidence, settings: StereoSettings, rng: np.random.Generator) -> np.ndarray:
@@ -29,6 +31,9 @@ def planar_disparity(patches: Patches, evidence: Evidence, settings: StereoSetti
             for k, size in enumerate(_CELLS[number // 2 % 2])
         ]
         planes = fused(np.stack([planes, *fits, *offers], 2), patches, evidence, settings)
+        if number % 2 == 0:
+            dominant = _dominant(planes, _moments(labels, planes, disparity, trust, 1.0), patches, rng)
+            planes = fused(np.stack(np.broadcast_arrays(planes, *dominant), 2), patches, evidence, settings)
     across, down, level = (values[labels] for values in planes.T.astype(np.float32))
     x, y = np.arange(labels.shape[1], dtype=np.float32), np.arange(len(labels), dtype=np.float32)[:, None]
     return (across * x + down * y + level).clip(0, evidence.costs.shape[2] - 1)
@@ -43,6 +48,21 @@ def _widening_fits(moments: np.ndarray, planes: np.ndarray, patches: Patches) ->
         _diffuse(moments, patches.pairs, 0.5 * flow / (flow + 30), rounds)
         fits.append(_fitted(moments))
     return fits
+
+
+def _dominant(planes: np.ndarray, moments: np.ndarray, patches: Patches, rng: np.random.Generator) -> list[np.ndarray]:
+    """The planes that hold the most matches, by RANSAC over the patches. A wall so reaches parts of it that are cut off."""
+    places, support, found = np.c_[patches.centres, np.ones(len(planes))], moments[:, 0] ** 2 + 1e-30, []
+    levels, tried = (planes * places).sum(1), planes[rng.choice(len(planes), _TRIED, p=support / support.sum())]
+    holds = (abs(tried @ places.T - levels) < _ON_PLANE).astype(float)
+    for _ in range(CANDIDATES - 1):
+        held = inliers = holds[(holds @ support).argmax()]
+        for _ in range(2):
+            plane = _fitted((inliers @ moments)[None])[0]
+            inliers = abs(places @ plane - levels) < _ON_PLANE
+        found.append(plane)
+        support = support * (1 - held) * ~inliers
+    return found
 
 
 def _offered(

@@ -5,8 +5,9 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from imparse.kernel import kernel
+from imparse.kernel import kernel, lean_kernel
 
+from .lanes import LANES, least, load, numbered, store
 from .settings import Smoothness
 
 _NEVER = 8000  # above any path's cost, yet safe to add to in 16 bits
@@ -28,44 +29,55 @@ def links(contrast: np.ndarray, smoothness: Smoothness) -> np.ndarray:
 
 
 def aggregated(costs: np.ndarray, strength: np.ndarray, smoothness: Smoothness) -> np.ndarray:
-    """int16 costs of each pixel's disparities, given its four quadrants and the `strength` of the links."""
+    """int16 costs of each pixel's disparities, given its four quadrants and the `strength` of the links.
+
+    Here and below, the number of disparities is a multiple of `LANES`.
+    """
     steps, jumps = (smoothness.step * np.sqrt(strength)).astype(np.int16), (smoothness.jump * strength).astype(np.int16)
-    totals = np.zeros(costs.shape, np.int16)
+    totals, (_, columns, count) = np.zeros(costs.shape, np.int16), costs.shape
     for upwards in (0, 1):
-        for leftwards in (0, 1):
-            _sweep(costs, steps, jumps, float(smoothness.ground), upwards, leftwards, totals)
+        paths, lows = np.full((2, 2, columns + 1, count + 2), _NEVER, np.int16), np.zeros((2, 2, columns + 1), np.int16)
+        paths[..., 1:-1] = 0
+        _sweep(costs, steps, jumps, float(smoothness.ground), upwards, paths, lows, totals)
     return totals
 
 
-@kernel
+@lean_kernel
 def _sweep(
-    costs: np.ndarray, steps: np.ndarray, jumps: np.ndarray, ground: float, upwards: int, leftwards: int, totals: np.ndarray
+    costs: np.ndarray,
+    steps: np.ndarray,
+    jumps: np.ndarray,
+    ground: float,
+    upwards: int,
+    paths: np.ndarray,
+    lows: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
-    # The casts keep the inner loops in 16-bit vectors, and unsigned indices spare them the test for negative ones.
+    """Add two quadrants. They advance in turn, since each pixel must wait for the one before it.
+
+    `paths` and their `lows` hold, for each quadrant, this row and the last.
+    """
     rows, columns, count = costs.shape
-    paths, lows = np.zeros((2, columns + 1, count + 2), np.int16), np.zeros((2, columns + 1), np.int16)
-    fresh, one, two = np.zeros(count, np.int16), np.uint64(1), np.uint64(2)
-    for j in range(columns + 1):
-        paths[0, j, 0] = paths[1, j, 0] = paths[0, j, count + 1] = paths[1, j, count + 1] = _NEVER
     for i in range(rows):
         y, now, was = rows - 1 - i if upwards else i, i & 1, 1 - (i & 1)
         for j in range(columns):
-            x = columns - 1 - j if leftwards else j
-            step_a, jump_a = steps[0, y, x + leftwards], np.int16(lows[now, j] + jumps[0, y, x + leftwards])
-            step_b, jump_b = steps[1, y + upwards, x], np.int16(lows[was, j + 1] + jumps[1, y + upwards, x])
-            rising, falling = (step_b, np.int16(ground * step_b)) if upwards else (np.int16(ground * step_b), step_b)
-            base, low = np.int16(lows[now, j] + lows[was, j + 1]), np.int16(_NEVER)
-            for k in range(count):
-                d = np.uint64(k)
-                a = np.int16(min(paths[now, j, d], paths[now, j, d + two]) + step_a)
-                b = min(np.int16(paths[was, j + 1, d] + rising), np.int16(paths[was, j + 1, d + two] + falling))
-                a, b = min(a, min(paths[now, j, d + one], jump_a)), min(b, min(paths[was, j + 1, d + one], jump_b))
-                path = np.int16((np.int16(a + b - base) >> 1) + costs[y, x, d])
-                fresh[d], low = path, min(low, path)
-                totals[y, x, d] += path
-            for k in range(count):
-                paths[now, j + 1, np.uint64(k) + one] = fresh[k]
-            lows[now, j + 1] = low
+            for back in range(2):
+                x = columns - 1 - j if back else j
+                low_a, low_b = lows[back, now, j], lows[back, was, j + 1]
+                step_a, jump_a = steps[0, y, x + back], low_a + jumps[0, y, x + back]
+                step_b, jump_b = steps[1, y + upwards, x], low_b + jumps[1, y + upwards, x]
+                rising, falling = (step_b, np.int16(ground * step_b)) if upwards else (np.int16(ground * step_b), step_b)
+                low = load(costs, (y, x, 0)) + _NEVER
+                for d in range(0, count, LANES):
+                    a = min(load(paths, (back, now, j, d)), load(paths, (back, now, j, d + 2))) + step_a
+                    a = min(a, min(load(paths, (back, now, j, d + 1)), jump_a))
+                    b = min(load(paths, (back, was, j + 1, d)) + rising, load(paths, (back, was, j + 1, d + 2)) + falling)
+                    b = min(b, min(load(paths, (back, was, j + 1, d + 1)), jump_b))
+                    path = ((a + b - (low_a + low_b)) >> 1) + load(costs, (y, x, d))
+                    store(paths, (back, now, j + 1, d + 1), path)
+                    store(totals, (y, x, d), load(totals, (y, x, d)) + path)
+                    low = min(low, path)
+                lows[back, now, j + 1] = least(low)
 
 
 @kernel
@@ -73,15 +85,21 @@ def winners(totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's cheapest index, refined by a parabola, and how much dearer the best distinct rival is."""
     rows, columns, count = totals.shape
     best, margin = np.empty((rows, columns), np.float32), np.empty((rows, columns), np.float32)
+    ramp = numbered(count)
+    never = load(ramp, (0,)) * 0 + _NEVER
     for y in range(rows):
         for x in range(columns):
-            packed = np.int32(2**30)
-            for d in range(count):
-                packed = min(packed, np.int32(np.int32(totals[y, x, d]) << 12 | d))
-            index, low, rival = int(packed & 4095), packed >> 12, np.int16(_NEVER)
-            for d in range(count):
-                rival = min(rival, totals[y, x, d] if np.uint16(d - index + 1) > np.uint16(2) else np.int16(_NEVER))
+            lows = firsts = rivals = never
+            for d in range(0, count, LANES):
+                lows = min(lows, load(totals, (y, x, d)))
+            low = least(lows)
+            for d in range(0, count, LANES):
+                firsts = min(firsts, min(load(totals, (y, x, d)) - low, 1) * _NEVER + load(ramp, (d,)))
+            index = least(firsts)
+            for d in range(0, count, LANES):
+                near = min(abs(load(ramp, (d,)) - index) - 2, 0)
+                rivals = min(rivals, max(load(totals, (y, x, d)), near * -_NEVER))
             before, after = totals[y, x, max(index - 1, 0)] - low, totals[y, x, min(index + 1, count - 1)] - low
             best[y, x] = index + (0.5 * (before - after) / max(before + after, 1) if 0 < index < count - 1 else 0.0)
-            margin[y, x] = rival - low
+            margin[y, x] = least(rivals) - low
     return best, margin

@@ -1,7 +1,7 @@
 """Settings of depth from stereo.
 
-The weights were set by coordinate descent on seven Middlebury 2006 pairs and five drawn scenes. They are in the unit of the
-matching cost, which is 128 for unrelated pixels.
+The weights were set by coordinate descent on seven Middlebury 2006 pairs, noisy and glossy copies of them, and drawn scenes.
+They are in the unit of the matching cost, which is 128 for unrelated pixels.
 """
 
 from typing import Annotated, Literal
@@ -38,6 +38,10 @@ class StereoSettings(Options, frozen=True):
     """How far the census transform takes faint texture for noise."""
     colour: Addend = 20
     """The most that a difference in colour adds to the descriptors' cost."""
+    floor: Share = 0.5
+    """The share of the picture, from the bottom up, that is also matched as a grazing floor."""
+    grazing: Annotated[float, Meta(gt=0, le=40)] = 12
+    """What such a match costs on top."""
     volume: Annotated[float, Meta(ge=0.01, le=1e5)] = 160
     """The most pixels times disparities, in millions, that are matched; each takes 6 bytes. Larger pairs are matched smaller."""
     smoothness: Smoothness = Smoothness()
@@ -64,5 +68,9 @@ class StereoSettings(Options, frozen=True):
     """The gap in disparity at which all of that is paid."""
     crease: Weight = 0.7
     """The gap that a crease between two planes counts as, at most."""
+    nearness: Weight = 8
+    """Per pixel, for the nearest disparity over the farthest. So a blank area goes to the background, not to what hides it."""
+    slant: Weight = 15
+    """Per pixel and unit of a plane's slope, up to 0.15. So a blank area does not become a ramp between two surfaces."""
     plane: Addend = 15
     """In the last pass, per pixel of disparity, up to 2, between a pixel and its plane."""

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from imparse.image import resized
-from imparse.kernel import kernel, vector_kernel
+from imparse.kernel import kernel, lean_kernel, vector_kernel
 from imparse.stages.cues.stage import Cues
 
 from ..contours.primitives import Primitives, find_primitives
@@ -21,9 +21,10 @@ from .planes import planar_disparity
 from .settings import Smoothness
 from .walls import Walls
 
-_HIDDEN = 30  # the cost of an unmatched pixel at a disparity that the right view could not show
+_HIDDEN = 15  # over a typical match: the cost of an unmatched pixel at a disparity that the right view could not show
+_SPOILT = 15  # over that: the most it costs at any other, since gloss or noise may have spoilt its match
 _CLEAR = 600  # the margin of a first match that is fully trusted
-_BETWEEN_PATCHES = Smoothness(floor=0.1)
+_BETWEEN_PATCHES = Smoothness(floor=0.05)
 _LAST_PASS = Smoothness(step=40, jump=500, ground=1, contrast=5, floor=0.1)
 _SPECKLE = 30  # pixels of one surface that make its first matches count; an unconfirmed one needs twice as many
 
@@ -35,7 +36,7 @@ def fill(
     costs, first, stereo = matches.costs, matches.disparity, settings.stereo
     known = without_speckles(first, matches.agreed, _SPECKLE)
     axis = _stroke_disparities(segments, costs)
-    _excuse_hidden(costs, known, matches.backwards, matches.lowest)
+    _excuse_unmatched(costs, known, matches.backwards, matches.lowest, _typical_cost(costs, first, known) + _HIDDEN)
 
     def misfit(at: tuple[np.ndarray, np.ndarray], disparity: np.ndarray) -> np.ndarray:
         return costs[*at, (disparity + 0.5).astype(np.intp).clip(0, costs.shape[2] - 1)]
@@ -45,7 +46,7 @@ def fill(
 
     rough, trust = filled_from_behind(first, known), known * np.minimum(matches.margin / _CLEAR, 1)
     own, boundary = _own_evidence(matches.contrasts), np.pad(resized(cues.boundary, first.shape[::-1]).clip(0, 1), (0, 1), "edge")
-    evidence = Evidence(costs, own, first, trust)
+    evidence = Evidence(costs, own, first, trust, matches.lowest + costs.shape[2])
     strength = semiglobal.links(matches.contrasts, _BETWEEN_PATCHES) * (1 - boundary) ** stereo.boundary
     if stereo.strokes:
         walls = walls_on(rough)
@@ -71,7 +72,7 @@ def _bounded(evidence: Evidence, rough: np.ndarray, walls: Walls, control: float
     weights, disparity, trust = evidence.weights.copy(), evidence.disparity.copy(), evidence.trust * (trimmed == rough)
     weights[walls.fronts()] = 1
     trust[placed], disparity[placed], trimmed[placed] = control * (1 - evidence.weights[placed]), level, level
-    return Evidence(evidence.costs, weights, disparity, trust), trimmed
+    return evidence._replace(weights=weights, disparity=disparity, trust=trust), trimmed
 
 
 def _stroke_disparities(segments: Segments, costs: np.ndarray) -> np.ndarray:
@@ -86,16 +87,23 @@ def _own_evidence(contrasts: np.ndarray) -> np.ndarray:
     return np.minimum(2 * local / cv2.dilate(local, np.ones((2 * MARGIN + 1,) * 2, np.uint8)), 1)
 
 
-@kernel
-def _excuse_hidden(costs: np.ndarray, known: np.ndarray, backwards: np.ndarray, lowest: int) -> None:
+def _typical_cost(costs: np.ndarray, disparity: np.ndarray, known: np.ndarray) -> int:
+    """The mean over a sample of the known matches, which grows with the views' noise."""
+    some = np.s_[::4, ::4]
+    paid = np.take_along_axis(costs[some], np.rint(disparity[some][..., None]).astype(int), 2)[known[some]]
+    return int(paid.sum()) // max(len(paid), 1)
+
+
+@lean_kernel
+def _excuse_unmatched(costs: np.ndarray, known: np.ndarray, backwards: np.ndarray, lowest: int, hidden: int) -> None:
     """An unmatched pixel need not resemble its partner if that lies outside the right view, or shows something nearer."""
     rows, columns, count = costs.shape
     for y in range(rows):
         for x in range(columns):
             for d in range(0 if known[y, x] else count):
                 partner = x - lowest - d
-                if not 0 <= partner < columns or backwards[y, partner] > d + 1:
-                    costs[y, x, d] = _HIDDEN
+                shown = 0 <= partner < columns and backwards[y, partner] <= d + 1
+                costs[y, x, d] = min(costs[y, x, d], hidden + _SPOILT) if shown else hidden
 
 
 @vector_kernel

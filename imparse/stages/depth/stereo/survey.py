@@ -16,7 +16,7 @@ _AREA = 18_000
 _REACH = 0.35  # of the width: the largest disparity looked for, in either direction
 _SPECKLE = 14  # pixels of one surface that make its disparity count
 _CLEAR = 120  # the margin of a sure match
-_ROUGH = StereoSettings(descriptor="census", calm=0, colour=0, smoothness=Smoothness(step=40, jump=180, ground=1))
+_ROUGH = StereoSettings(descriptor="census", calm=0, colour=0, floor=0, smoothness=Smoothness(step=40, jump=180, ground=1))
 
 
 @dataclass(frozen=True)
