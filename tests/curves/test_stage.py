@@ -1,10 +1,16 @@
 """What the stage finds in drawn scenes."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
-from imparse.stages.curves.stage import keep_curves
+from imparse.image import Image
+from imparse.stages.cues.settings import CueSettings
+from imparse.stages.cues.stage import find_cues
+from imparse.stages.curves.settings import CurveSettings
+from imparse.stages.curves.stage import find_curves, keep_curves
 from tests.curves.drawing import BRIGHT, DARK, fence, found, length_of, line, nearest, scene, tree
 
 SOURCES = ["network", "filters"]
@@ -22,7 +28,7 @@ def test_width_length_axis_and_colour_are_measured(width, source):
     there_and_back = np.vstack([axis, axis[::-1]]).astype(np.float32)
     assert np.mean([abs(cv2.pointPolygonTest(there_and_back, point, True)) for point in curve.points.tolist()]) < 0.25
     assert curve.contrast == pytest.approx((np.mean(colour) - 140) / 255, rel=0.1 if width > 2 else 0.4)
-    assert len(curve.widths) == len(curve.points) and curve.salience > 0.8
+    assert len(curve.widths) == len(curve.points) and curve.salience > 0.6
 
 
 def test_width_and_colour_change_along_a_curve():
@@ -112,6 +118,42 @@ def test_detail_admits_shorter_and_fainter_curves():
     assert counts == sorted(counts) and counts[0] < counts[-1]
 
 
+def test_a_branch_does_not_run_on_within_its_trunk():
+    pixels = scene(tree())
+    for seed in range(6):
+        right = nearest(found(pixels, seed=seed), (170, 25))
+        assert right.length == pytest.approx(np.hypot(60, 60), abs=4)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_wide_curve_is_followed_to_its_tips(seed):
+    rng = np.random.default_rng(20 * seed + 15)
+    axis = line((25, rng.uniform(40, 120)), (200, rng.uniform(40, 120)), rng.uniform(0, 20))
+    (curve,) = found(scene([(axis, 15, BRIGHT)], blur=0.5, noise=rng.uniform(1, 6))).curves
+    assert curve.length == pytest.approx(length_of(axis), rel=0.02)
+
+
+def blind_to(pixels, **settings):
+    """The curves found when the ridge cue shows nothing."""
+    image = Image.of(pixels)
+    cues = replace(find_cues(image, CueSettings(source="filters")), ridge=np.zeros(image.shape, np.float32))
+    return find_curves(image, cues, CurveSettings(**settings), 0.5, np.random.default_rng(0))
+
+
+def test_silhouettes_find_branches_that_the_cue_overlooks():
+    strokes = [(axis, 2.5, colour) for axis, _, colour in tree()]
+    assert not blind_to(scene(strokes)).curves
+    curves = blind_to(scene(strokes), silhouettes=True).curves
+    assert sum(curve.length for curve in curves) == pytest.approx(sum(length_of(axis) for axis, _, _ in strokes), rel=0.05)
+
+
+def test_a_curve_is_believed_sooner_among_many_clear_ones():
+    strokes = [(line((15 + 14 * i, 10), (20 + 14 * i, 100)), 2, DARK) for i in range(14)]
+    among, alone = (found(scene(part)).curves[0].salience for part in (strokes, strokes[:1]))
+    plain_among, plain_alone = (found(scene(part), abundance_reward=0).curves[0].salience for part in (strokes, strokes[:1]))
+    assert among > plain_among and alone == plain_alone
+
+
 def without_curves():
     rng, (y, x) = np.random.default_rng(0), np.indices((160, 224))
     grain = cv2.GaussianBlur(rng.normal(0, 1, x.shape), (0, 0), 1.2)
@@ -131,10 +173,10 @@ def without_curves():
     }
 
 
-@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize(("source", "silhouettes"), [("network", False), ("filters", False), ("network", True)])
 @pytest.mark.parametrize("name", without_curves())
-def test_no_curves(name, source):
-    curves = found(np.dstack([without_curves()[name].clip(0, 255).astype(np.uint8)] * 3), source)
+def test_no_curves(name, source, silhouettes):
+    curves = found(np.dstack([without_curves()[name].clip(0, 255).astype(np.uint8)] * 3), source, silhouettes=silhouettes)
     assert (curves.curves, curves.groups) == ([], [])
 
 

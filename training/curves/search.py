@@ -20,6 +20,7 @@ from training.cues import examples, scenes
 from .scenes import KINDS, tangle
 
 STEPS = {
+    "image_weight": 0.08,
     "length_cost": 0.15,
     "cue_weight": 0.1,
     "clutter_cost": 0.3,
@@ -52,10 +53,18 @@ class Case(NamedTuple):
         return find_curves(self.image, self.cues, settings, 0.5, np.random.default_rng(0))
 
 
+def _degraded(rng: np.random.Generator, example: examples.Example) -> examples.Example:
+    """Blurred, faded, noisy and recoloured, because the network is too sure on the images that it was trained on."""
+    image = cv2.GaussianBlur(example.image.astype(np.float32), (0, 0), rng.uniform(0.3, 1))[..., rng.permutation(3)]
+    image = image.mean() + (image - image.mean()) * rng.uniform(0.5, 1) + rng.normal(0, rng.uniform(1, 5), (*image.shape[:2], 1))
+    return examples.Example(image.clip(0, 255).astype(np.uint8), ridge=example.ridge)
+
+
 def _cases(data: Path) -> dict[str, list[Case]]:
     rng = np.random.default_rng(1)
     photos = [examples.read_rgb(path) for path in sorted((data / "photos" / "images").iterdir())[examples.HELD_OUT]]
     labelled = {name: examples.thin_structures(data / name)[::2] for name in ("cracks", "wires")}
+    labelled["wires"] = [_degraded(rng, item) for item in labelled["wires"]]
     labelled["drawn"] = [scenes.curves(rng, photo) for photo in photos[:20]]
     cases = {name: [Case.of(item.image, [np.asarray(item.ridge) > 0.99]) for item in items] for name, items in labelled.items()}
     cases["groups"] = [Case.of(*tangle(rng, photos[i % len(photos)])) for i in range(50)]

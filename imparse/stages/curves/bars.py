@@ -19,7 +19,7 @@ _WIDTHS, _SHIFTS = np.array(
     [(w, s) for w in (1.5, 2.5, 3.5, 5, 7, 9, 12, 15) for s in np.linspace(-1, 1, _SHIFT_COUNT) * (1.2 + 0.2 * w)]
 ).T
 _NOISE = 1.2  # grey levels: rounding and compression, which even a flat surface has
-_HALO = 0.25  # sharpening leaves an overshoot of about this share of a step beside it
+_HALO = 0.18  # sharpening leaves an overshoot of about this share of a step beside it
 _HOPELESS = -0.7  # a gap costs less per pixel than a bar with this gain
 _FAINTEST = 0.3  # no cue makes up for a contrast below this share of the scatter
 _USUAL_CLUTTER = 0.5  # up to this is usual around a real curve, whose own skirts are undecided
@@ -36,7 +36,7 @@ def _bands() -> np.ndarray:
 
 
 _BANDS = _bands()
-_PRIOR = (_WIDTHS**0.2 * np.exp(-0.25 * (_SHIFTS / (1.2 + 0.2 * _WIDTHS)) ** 2)).astype(np.float32)
+_PRIOR = (_WIDTHS**0.2 * np.exp(-0.6 * (_SHIFTS / (1.2 + 0.2 * _WIDTHS)) ** 2)).astype(np.float32)
 
 
 class Bars(NamedTuple):
@@ -79,6 +79,7 @@ def fit_bars(image: Image, context: Context, axes: np.ndarray, settings: CurveSe
         settings.image_weight * evidence
         + settings.cue_weight * np.log(cue / (1 - cue)).mean(1)
         - settings.clutter_cost * (context.clutter(middle) - _USUAL_CLUTTER)
+        + settings.abundance_reward * context.abundance
         - settings.length_cost
     )
     possible = ~_wrong_polarity(contrast[:, 0], settings.polarity) & pixels_at(image.opaque, middle) & (rate > _HOPELESS)

@@ -18,6 +18,7 @@ from imparse.mcmc.sampling import accept, annealing, chain_record, gibbs, log_pa
 from .settings import CurveSettings
 
 MOVES = ("birth", "death", "extend", "trim", "merge", "split")
+_CROWD = 2000  # further bars add fewer steps: in a mesh, one move walks a whole long curve
 
 
 class Field(NamedTuple):
@@ -67,7 +68,7 @@ def bar_energies(field: Field, state: State) -> np.ndarray:
 def sample_curves(field: Field, settings: CurveSettings, rng: np.random.Generator) -> tuple[State, Chain]:
     """Anneal from an image without curves."""
     state, tally, energy = empty_state(field), np.zeros((len(MOVES), 2), np.int64), 0.0
-    steps = 2 * len(field.gain) * settings.sweeps
+    steps = 2 * min(len(field.gain), _CROWD + len(field.gain) // 3) * settings.sweeps
     for temperature, count in annealing(
         settings.start_temperature, settings.end_temperature, steps, min(steps // 20 + 1, 50_000)
     ):

@@ -20,6 +20,8 @@ from .sections import dot, norm, normal, sections, unit
 SPACING = 2.0
 _BLOCK = 4  # stations whose cross-sections are averaged before a fit
 _BATCH = 4096
+_DOUBT = 0.04  # where a bar leaves this share of a cross-section unexplained, the cue has an equal say in the axis
+_ASIDE = np.arange(-6.0, 7)
 
 # A cross-section spans -1 to 1 in units of its reach, which follows the curve's width, so one bank of templates serves all.
 # Reach and blur both come in powers of _RATIO, so a blur in pixels is a template's blur shifted by the power of the reach.
@@ -103,21 +105,22 @@ class _Stations:
         return self.block_means(sections(image.opponent, self.points, steps, len(_ACROSS)))
 
 
-def fit_ribbons(image: Image, bars: Bars, paths: list[np.ndarray]) -> list[Ribbon]:
+def fit_ribbons(image: Image, ridge: np.ndarray, bars: Bars, paths: list[np.ndarray]) -> list[Ribbon]:
     """Measure the curves whose bars are entered by the ends in `paths`."""
     axes, members = zip(*(_rough_axis(bars, path) for path in paths), strict=True)
     stations = _Stations(list(axes))
     power, hue = _windows(stations, bars, np.concatenate(members))
     _centre(stations, _levelled((hue @ stations.profiles(image, _REACHES[power]))[:, 0]), _REACHES[power])
-    stations.points = stations.points.clip(0, np.array(image.shape[::-1]) - 1)
     profiles = stations.profiles(image, _REACHES[power])
     relief = _levelled((hue @ profiles)[:, 0])
-    blur, column, trust = _fit_blur(stations, relief, power)
+    blur, column, misfit = _fit_blur(stations, relief, power)
+    trust = 1 / (misfit + 0.02) ** 2
     place = _peaks(dot(_SHAPES[:, column], relief).T)
     widths = stations.spread(2 * _REACHES[power] * np.interp(place, np.arange(len(_HALF_WIDTHS)), _HALF_WIDTHS), trust, 40)
     colours, contrast = _fit_colours(stations, profiles, (np.rint(place).astype(np.int64), column), trust)
+    points = _drawn_to_cue(stations, ridge, misfit).clip(0, np.array(image.shape[::-1]) - 1)
     return [
-        Ribbon(stations.points[first:last], widths[first:last], colours[i], float(contrast[i]), float(blur[i]), is_ring(paths[i]))
+        Ribbon(points[first:last], widths[first:last], colours[i], float(contrast[i]), float(blur[i]), is_ring(paths[i]))
         for i, (first, last) in enumerate(stations.spans)
     ]
 
@@ -165,8 +168,22 @@ def _centre(stations: _Stations, profiles: np.ndarray, reach: np.ndarray) -> Non
     )
 
 
+def _drawn_to_cue(stations: _Stations, ridge: np.ndarray, misfit: np.ndarray) -> np.ndarray:
+    """The stations, moved towards the cue's nearest crest as far as the bar fits badly.
+
+    On a round wire in the sun, a bar fits the highlight or the shadow and not the whole.
+    """
+    cue = stations.block_means(sections(ridge, stations.points, stations.across, len(_ASIDE)))[:, 0] ** 6
+    shift, even = np.zeros(len(cue)), np.ones(len(cue))
+    for _ in range(3):  # mean shift
+        weights = cue * np.exp(-((_ASIDE - shift[:, None]) ** 2) / 8)
+        shift = weights @ _ASIDE / (weights.sum(1) + 1e-3)
+    doubt = stations.spread(misfit, even, 40) ** 2
+    return stations.points + stations.across * (stations.spread(shift, even, 10) * doubt / (doubt + _DOUBT**2))[:, None]
+
+
 def _fit_blur(stations: _Stations, profiles: np.ndarray, power: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each curve's blur in pixels; and for each block, that blur's column in the bank and how far the fit can be trusted.
+    """Each curve's blur in pixels; and for each block, that blur's column in the bank and the share left unexplained.
 
     Below about three pixels a wider bar and a stronger blur look nearly alike. So a curve has one blur, drawn towards that of the
     image's other curves.
@@ -178,7 +195,7 @@ def _fit_blur(stations: _Stations, profiles: np.ndarray, power: np.ndarray) -> t
     shared = _PIXEL_BLURS[(costs.sum(0) + 2 * np.log(_PIXEL_BLURS / _USUAL_BLUR) ** 2).argmin()]
     blur = (costs + 6 * np.log(_PIXEL_BLURS / shared) ** 2).argmin(1)
     chosen = np.arange(len(profiles)), blur[stations.curve]
-    return np.sqrt(_PIXEL_BLURS[blur] ** 2 - _READING_VARIANCE), columns[chosen], 1 / (misfit[chosen] + 0.02) ** 2
+    return np.sqrt(_PIXEL_BLURS[blur] ** 2 - _READING_VARIANCE), columns[chosen], misfit[chosen]
 
 
 def _fit_colours(

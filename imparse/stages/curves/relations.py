@@ -44,13 +44,24 @@ class Layout:
         return 2 * np.log1p(2 * change**2) + 5 * (first * second < 0)
 
 
-def distinct(layout: Layout) -> np.ndarray:
-    """Which curves are long for their width outside all earlier, better ones. The rest are blobs, or scraps of a crossing."""
+def distinct(ribbons: list[Ribbon]) -> dict[int, Ribbon]:
+    """By index, the curves that are long for their width outside all earlier, better ones. The rest are blobs or scraps."""
+    layout = Layout(ribbons)
     a, b = near_pairs(layout.points, layout.points, min(layout.widths.max() / 2 + 1.5, 8))
     a, b = a[layout.curve[a] > layout.curve[b]], b[layout.curve[a] > layout.curve[b]]
-    covered = np.unique(a[norm(layout.points[a] - layout.points[b]) < layout.widths[b] / 2 + 1.5])
-    own = layout.length - SPACING * np.bincount(layout.curve[covered], minlength=len(layout.length))
-    return (own > np.maximum(0.3 * layout.length, 2.5 * layout.width + 3)) & (layout.length > 4 * layout.width + 6)
+    covered = np.zeros(len(layout.points), bool)
+    covered[a[norm(layout.points[a] - layout.points[b]) < layout.widths[b] / 2 + 1.5]] = True
+    own = layout.length - SPACING * np.bincount(layout.curve[covered], minlength=len(ribbons))
+    kept = (own > np.maximum(0.3 * layout.length, 2.5 * layout.width + 3)) & (layout.length > 4 * layout.width + 6)
+    parts = np.split(covered, layout.ends[1:, 0])
+    return {i: _until_merged(ribbons[i], parts[i]) for i in np.flatnonzero(kept).tolist()}
+
+
+def _until_merged(ribbon: Ribbon, covered: np.ndarray) -> Ribbon:
+    """The curve without an end that runs far within a better one, as a branch may go on down its trunk."""
+    head, tail = (count - 1 if count * SPACING > _LONGEST_GAP else 0 for count in (covered.argmin(), covered[::-1].argmin()))
+    kept = slice(head, len(covered) - tail)
+    return ribbon if ribbon.closed else ribbon._replace(points=ribbon.points[kept], widths=ribbon.widths[kept])
 
 
 def parallel_bonds(layout: Layout, settings: CurveSettings) -> Bonds:

@@ -13,14 +13,18 @@ class CurveSettings(Options, frozen=True):
     """Which curves to find, by their brightness against the background."""
     threshold: Share = 0.15
     """The weakest ridge cue that proposes a bar."""
-    image_weight: Weight = 0.4
-    """Of the log of a bar's contrast over its background's scatter, per pixel of length. It sets the scale of the energy."""
-    cue_weight: Weight = 0.45
+    silhouettes: bool = False
+    """Also propose every dark stroke on an even ground: bare branches, which the network overlooks, but paving joints too."""
+    image_weight: Weight = 0.28
+    """Of the log of a bar's contrast over its background's scatter, per pixel of length. Searched."""
+    cue_weight: Weight = 0.55
     """Of the ridge cue's log odds, per pixel of length. Searched."""
     clutter_cost: Weight = 1.5
     """Of the share of the cue nearby that is undecided, per pixel of length. Searched."""
-    length_cost: Weight = 0.15
+    length_cost: Weight = 0.1
     """Per pixel of length. Searched."""
+    abundance_reward: Weight = 0.45
+    """Per pixel of length in an image full of clear curves, such as a bed of vessels, where a faint one is likely real too."""
     gain_limit: Positive = 0.9
     """The most that a pixel of length can gain. Searched."""
     end_cost: Weight = 4.5
@@ -31,7 +35,7 @@ class CurveSettings(Options, frozen=True):
     """Per pixel of a gap. Searched."""
     bending: Weight = 2.6
     """Of a join's elastica energy. Searched."""
-    straight_reward: Weight = 2.5
+    straight_reward: Weight = 3.0
     """For a join that goes straight on, as wires and railings do and clutter seldom does. Searched."""
     change_cost: Weight = 1.5
     """Of a change in width or colour across a join. Searched."""
@@ -44,6 +48,6 @@ class CurveSettings(Options, frozen=True):
     crossing_cost: Weight = 0.8
     """Of a tree bond, for each crossing of the branch or its parent, beyond two for each branch that it sprouts. Searched."""
     sweeps: Count = 30
-    """Moves for each end of a bar."""
+    """Moves for each end of a bar; fewer where there are thousands."""
     start_temperature: Positive = 2.0
     end_temperature: Positive = 0.2

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from itertools import compress
 
 import numpy as np
 from msgspec.structs import replace
@@ -30,17 +29,17 @@ from .tips import with_tips
 def find_curves(image: Image, cues: Cues, settings: CurveSettings, detail: float, rng: np.random.Generator) -> Curves:
     """The image's thin structures, best first, measured and grouped. More `detail` admits fainter and shorter ones."""
     settings = _at_detail(settings, detail)
-    context = Context(image, cues.ridge)
+    context = Context(image, cues.ridge, settings.silhouettes)
     axes = propose_axes(context.ridge, settings.threshold)
     if not len(axes):
         return Curves(curves=[], groups=[])
     bars = fit_bars(image, context, axes, settings)
     paths, chains = link_curves(image, context.ridge, bars, settings, rng)
-    ribbons = with_tips(image, fit_ribbons(image, bars, [path.entries for path in paths])) if paths else []
-    kept = distinct(Layout(ribbons)).tolist() if ribbons else []
-    if not any(kept):
+    ribbons = with_tips(image, fit_ribbons(image, context.ridge, bars, [path.entries for path in paths])) if paths else []
+    kept = distinct(ribbons) if ribbons else {}
+    if not kept:
         return Curves(curves=[], groups=[], chains=chains)
-    curves, groups, chains["groups"] = _related(image, list(compress(ribbons, kept)), list(compress(paths, kept)), settings, rng)
+    curves, groups, chains["groups"] = _related(image, list(kept.values()), [paths[i] for i in kept], settings, rng)
     return Curves(curves=curves, groups=groups, chains=chains)
 
 
@@ -98,7 +97,7 @@ def _entry(identifier: int, ribbon: Ribbon, path: Path, over: list[int], parent:
         id=identifier,
         points=ribbon.points,
         widths=ribbon.widths,
-        salience=0.5 + 0.5 * math.tanh(0.7 * path.rate - 0.2 + 0.5 * math.log(length / 80)),
+        salience=0.5 + 0.5 * math.tanh(path.rate - 0.6 + 0.35 * math.log(length / 80)),
         group=None,
         gain=path.gain,
         length=length,

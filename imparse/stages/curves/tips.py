@@ -9,7 +9,7 @@ from imparse.image import Image
 from .fitting import SPACING, Ribbon
 from .sections import frame_distance, norm, normal, sections, unit
 
-_ALONG = np.arange(-12, 12.1, 0.5)  # samples on the tangent, outwards from an anchor near the end
+_ALONG = np.arange(-9, 28.1, 0.5)  # samples on the tangent, outwards from an anchor near the end
 _LOOSE = 2  # the last points of a proposal hook to either side, so they are replaced
 
 
@@ -42,6 +42,7 @@ def with_tips(image: Image, ribbons: list[Ribbon]) -> list[Ribbon]:
 def _reaches(image: Image, anchors: np.ndarray, outward: np.ndarray, widths: np.ndarray) -> np.ndarray:
     """How far beyond each anchor the axis ends."""
     lanes = anchors[:, None] + normal(outward)[:, None] * ((widths / 2 + 2.5)[:, None] * np.array([-1, 0, 1]))[..., None]
+    lanes += outward[:, None] * _ALONG.mean()
     left, body, right = sections(image.opponent, lanes, outward[:, None] / 2, len(_ALONG)).transpose(1, 0, 2, 3)
     relief = body - (left + right) / 2
     usual = relief[:, :, (_ALONG > -9) & (_ALONG < -1)].mean(2)
@@ -49,6 +50,7 @@ def _reaches(image: Image, anchors: np.ndarray, outward: np.ndarray, widths: np.
     places = anchors[:, None] + outward[:, None] * _ALONG[:, None]
     outside = (frame_distance(places, image.shape) < 0) & (_ALONG > 0)
     gone = ((level < 0.5) & (_ALONG > -2)) | outside
+    gone &= np.maximum(2 * widths, 12)[:, None] >= _ALONG  # the cue of a wide curve fades sooner before its tip
     stop, ends = gone.argmax(1).clip(1), np.arange(len(anchors))
     before, after = level[ends, stop - 1], level[ends, stop]
     faded = _ALONG[stop - 1] + 0.5 * ((before - 0.5) / (before - after).clip(1e-6)).clip(0, 1) - 0.45 * widths
