@@ -14,9 +14,9 @@ _WINDOW = 15
 _ABUNDANT = (0.03, 0.07)  # shares of the image under a sure cue; few photos reach the first
 _PLAIN = 14  # a stroke is plain to see if it differs from its surroundings this many times more than they vary
 _PLAIN_CUE = 0.9
-_SILHOUETTE = 2.5  # a silhouette gets half its cue when it is this many times deeper than its ground is uneven
+_SILHOUETTE = 2.3  # a silhouette gets half its cue when it is this many times deeper than its ground is uneven
 _SILHOUETTE_CUE = 0.85
-_CHANCE = 0.15  # the coherence that noise reaches
+_CHANCE = 0.22  # the coherence that noise reaches
 _EVENEST = 2.5  # grey levels
 
 

@@ -15,7 +15,7 @@ class CurveSettings(Options, frozen=True):
     """The weakest ridge cue that proposes a bar."""
     silhouettes: bool = False
     """Also propose every dark stroke on an even ground: bare branches, which the network overlooks, but paving joints too."""
-    image_weight: Weight = 0.28
+    image_weight: Weight = 0.24
     """Of the log of a bar's contrast over its background's scatter, per pixel of length. Searched."""
     cue_weight: Weight = 0.55
     """Of the ridge cue's log odds, per pixel of length. Searched."""
@@ -27,17 +27,17 @@ class CurveSettings(Options, frozen=True):
     """Per pixel of length in an image full of clear curves, such as a bed of vessels, where a faint one is likely real too."""
     gain_limit: Positive = 0.9
     """The most that a pixel of length can gain. Searched."""
-    end_cost: Weight = 4.5
+    end_cost: Weight = 4.0
     """Of each end of a curve; raising it removes short curves. Searched."""
-    inertia: Weight = 2.0
+    inertia: Weight = 3.0
     """How much more it is worth to continue a long curve than a short one. Searched."""
-    gap_cost: Weight = 0.24
+    gap_cost: Weight = 0.26
     """Per pixel of a gap. Searched."""
     bending: Weight = 2.6
     """Of a join's elastica energy. Searched."""
     straight_reward: Weight = 3.0
     """For a join that goes straight on, as wires and railings do and clutter seldom does. Searched."""
-    change_cost: Weight = 1.5
+    change_cost: Weight = 1.8
     """Of a change in width or colour across a join. Searched."""
     group_cost: Weight = 2.0
     """Of each group, so that a pair needs a better bond than a further member does."""
@@ -45,7 +45,7 @@ class CurveSettings(Options, frozen=True):
     """For two perfectly parallel neighbours."""
     branch_reward: Weight = 6.0
     """For a branch that fits its parent perfectly. Searched."""
-    crossing_cost: Weight = 0.8
+    crossing_cost: Weight = 1.0
     """Of a tree bond, for each crossing of the branch or its parent, beyond two for each branch that it sprouts. Searched."""
     sweeps: Count = 30
     """Moves for each end of a bar; fewer where there are thousands."""
