@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack, cast
 
 import msgspec
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from .batch.folder import DOCUMENT, Folder
 from .document.codec import as_builtins, decode, encode
@@ -27,6 +28,7 @@ from .view import View
 if TYPE_CHECKING:
     import networkx
 
+_libraries = ThreadpoolController()
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
@@ -166,6 +168,7 @@ def _sources(image: PathLike | np.ndarray, keywords: Mapping[str, Any], settings
     return Sources.decode(data, path, keywords.get("page", 1), _companions(keywords), settings.working_size, embed)
 
 
+@_libraries.wrap(limits=1, user_api="blas")  # as in the command, since the number of threads changes how sums round
 def _run(command: str, image: Input, keywords: Mapping[str, Any]) -> Result:
     if unknown := keywords.keys() - Keywords.__annotations__.keys():
         raise TypeError(f"{command}() got an unexpected keyword argument {min(unknown)!r}")

@@ -68,7 +68,8 @@ def page() -> Image.Image:
     """A page with a line drawing, slightly turned and unevenly lit, as a scanner might give it."""
     sheet, pen = drawing("#f4f1e8")
     pen.text(fine(36, 26), "Analysis by synthesis", "#222", ImageFont.load_default(27 * FINE))
-    words = "Simple cues propose what\nmight be in the picture.\nA model then draws each\nguess, and keeps the one\nthat matches it best."
+    words = "Simple cues propose what\nmight be in the picture.\nA model then draws each"
+    words += "\nguess, and keeps the one\nthat matches it best."
     pen.multiline_text(fine(36, 92), words, "#222", ImageFont.load_default(17 * FINE), spacing=11 * FINE)
     pen.circle(fine(385, 150), 52 * FINE, outline="#222", width=2 * FINE)
     pen.rectangle(fine(285, 150, 395, 260), "#f4f1e8", "#222", 2 * FINE)

@@ -111,8 +111,8 @@ def _jobs_in(lines: Iterator[bytes], file: Found, documents_only: bool) -> Itera
             yield _document_job(text, home, label if number == 1 else f"{label}, document {number}")
     elif not first:
         raise InputError("it is empty")
-    elif documents_only:
-        raise InputError("not a document; this command reads what `imparse parse` or a stage command wrote")
+    elif documents_only or file.path.lower().endswith(_DOCUMENTS):
+        raise InputError("not a document, such as `imparse parse` or a stage command wrote")
     else:
         data = b"".join([first, *lines])
         yield Job(

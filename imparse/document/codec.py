@@ -14,7 +14,8 @@ from imparse.errors import InputError
 from imparse.files import found_from, relative_to
 
 from .header import BYTE_ORDER_MARK, read_header
-from .model import Document
+from .model import SECTIONS, Document
+from .units import Frame
 
 
 def _array(kind: type, value: Any) -> np.ndarray:
@@ -51,8 +52,11 @@ def decode(text: bytes, folder: Path | None = None) -> Document:
         document = msgspec.json.decode(text, type=Document, dec_hook=_array)
     except msgspec.DecodeError as error:
         raise InputError(f"malformed document: {error}") from None
-    if not isinstance(document.settings.get("working_size"), int | float) or document.recipes.keys() < set(document.stages):
+    if not isinstance(document.settings.get("working_size"), int | float) or set(document.stages) - document.recipes.keys():
         raise InputError("malformed document: its settings or recipes are incomplete")
+    # Tools such as jq write 1.0 as 1; mapping each part onto itself gives its numbers their types again.
+    size, keys = document.frame.full, [key for keys in SECTIONS.values() for key in keys]
+    document = replace(document, **Frame(size, size).to_full({key: getattr(document, key) for key in keys}))
     return document if folder is None else _with_paths(document, lambda path: found_from(folder, path))
 
 

@@ -43,7 +43,7 @@ class Alternative(Entry, frozen=True):
     """Another partition of the image."""
 
     weight: Probability
-    """The share of posterior samples that are more like it than like any other partition given."""
+    """The share of perturbed runs whose result is more like it than like any other partition given."""
     energy: float
     regions: list[Region]
 

@@ -50,7 +50,7 @@ def animate_chain(view: View) -> bytes:
         canvas.lines(picture, snapshot.borders, canvas.VERMILION, canvas.pen(picture.shape))
         picture = canvas.above([picture, _plot(trace, (130, max(picture.shape[1], 360)), index)], 0)
         title = f"Step {snapshot.step}: {snapshot.regions} regions, temperature {snapshot.temperature:.2f}"
-        frames.append(Image.fromarray(canvas.captioned(picture, title, weight=1)).quantize(64, Image.Quantize.FASTOCTREE))
+        frames.append(Image.fromarray(canvas.captioned(picture, title, weight=1)).quantize(128))
     stream = io.BytesIO()
     frames[0].save(stream, "GIF", save_all=True, append_images=frames[1:], duration=[150] * (len(frames) - 1) + [2000], loop=0)
     return stream.getvalue()

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -28,6 +29,13 @@ def test_finished_stages_are_reused_even_when_indented_and_saved_on_windows(here
     text = b"\xef\xbb\xbf" + (json.dumps(document, indent=2) + "\n").replace("\n", "\r\n").encode() * 2
     results = documents(imparse("layers -", stdin=text))
     assert [result["sketch"] for result in results] == [document["sketch"]] * 2 and "layers" in results[0]
+
+
+def test_whole_numbers_may_lose_their_point_as_in_jq(parsed):
+    text = re.sub(rb"(\d)\.0\b", rb"\1", Path("out/sign.png/parse.json").read_bytes())
+    Path("out/sign.png/parse.json").write_bytes(text)
+    imparse("render out/sign.png -o again")
+    assert all(data == tree("out/sign.png")[name] for name, data in tree("again/sign.png").items() if name.endswith(".png"))
 
 
 def test_an_image_on_standard_input_travels_in_the_document(here):

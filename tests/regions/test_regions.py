@@ -85,6 +85,16 @@ def test_in_a_parse_text_and_wires_make_no_regions_but_outlines_and_shapes_do(sa
     assert (len(result.regions), len(result.objects)) == (regions, texts)
 
 
+def test_kanizsas_discs_are_no_letters_in_a_parse():
+    picture, corners = np.full((320, 480, 3), 255, np.uint8), np.array([(240, 277), (345, 95), (135, 95)])
+    cv2.polylines(picture, [np.array([(240, 34), (345, 216), (135, 216)])], True, (0, 0, 0), 2, cv2.LINE_AA)
+    for corner in corners.tolist():
+        cv2.circle(picture, corner, 32, (0, 0, 0), -1, cv2.LINE_AA)
+    result = imparse.parse(cv2.fillPoly(picture, [corners], (255, 255, 255), cv2.LINE_AA), skip=["sketch"])
+    assert not any((abs(item.box[:2] + item.box[2:] / 2 - corners).max(1) < 20).any() for item in result.objects)
+    assert all(not each.layers.surfaces[-1].regions for each in (result, imparse.layers(picture)))
+
+
 def sky_with_a_wire(gain):
     """Cues that take the wire for a strong boundary, and perhaps the curve that would explain it."""
     rgb, boundary = np.full((120, 200, 3), (150, 190, 240), np.uint8), np.zeros((120, 200), np.float32)

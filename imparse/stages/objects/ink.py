@@ -24,6 +24,8 @@ class Inked(NamedTuple):
     ratio: float
     """The nats that the model saves against the best region model, for each square of the line's height."""
     rival: str
+    weight: float
+    """The thickest stroke over the longer side of the ink."""
 
 
 def _size(corners: np.ndarray, thickness: float) -> tuple[int, int]:
@@ -94,7 +96,8 @@ def fit_ink(rgb: np.ndarray, corners: np.ndarray) -> Inked:
     rings = [cv2.approxPolyDP(contour, tolerance, True)[:, 0] for contour in contours]
     glyphs = [placed(ring, corners, fine) for ring in rings if len(ring) >= 3]
     lettering = Lettering(glyphs=glyphs, ink=_colour(patch, own), paper=_colour(patch, 1 - mask))
-    return Inked(lettering, placed(_extent(own), corners, size), ratio, rival)
+    weight = 2 * cv2.distanceTransform(np.pad(own, 1), cv2.DIST_L2, 3).max() / max(*cv2.boundingRect(own)[2:], 1)
+    return Inked(lettering, placed(_extent(own), corners, size), ratio, rival, float(weight))
 
 
 def _extent(mask: np.ndarray) -> np.ndarray:

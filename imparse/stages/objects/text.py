@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 import numpy as np
 
 from imparse.document.objects import Object
@@ -19,6 +21,8 @@ _LEAST_AREA = 320 * 320  # smaller images are enlarged for the detector, at most
 _MOST = 1000
 _SURE = 0.9  # a line read with this mean confidence is not tried in other directions
 _LONE_LETTER = 12.0  # nats against a letter or two that fill the image, as the main shape of many a drawing would be
+_BOLDEST = 0.36  # a lone letter with thicker strokes than this is rather a solid shape
+_MARGINS = ((0.3, 0), (0.15, 0.15), (0.15, -0.1))  # further framings, as shares of the height along and across the line
 _HOPELESS = -0.7  # a line with less gain than this is rejected unread
 
 
@@ -67,14 +71,16 @@ def _read(rgb: np.ndarray, corners: np.ndarray) -> tuple[Reading, int]:
 
 
 def _reread(rgb: np.ndarray, reading: Reading, corners: np.ndarray) -> Reading:
-    """The surer of two readings of a short, doubtful line, whose end the detector may have clipped.
+    """The surest of several readings of a short, doubtful line, which the detector may have framed badly.
 
     Stray marks read as accents, so a plain reading wins a near tie.
     """
     if not 2 < len(reading.confidences) < 20 or reading.confidences.min() > _SURE:
         return reading
-    wider = read_line(rgb, widened(corners, 0.3 * sides(corners)[1], 0))
-    return max(reading, wider, key=lambda each: (each.confidences - 0.8).sum() + 0.4 * each.text.isascii())
+    height = sides(corners)[1]
+    readings = [reading, *(read_line(rgb, widened(corners, along * height, across * height)) for along, across in _MARGINS)]
+    votes = Counter(each.text for each in readings)
+    return max(readings, key=lambda each: (each.confidences - 0.8).sum() + 0.4 * each.text.isascii() + 0.15 * votes[each.text])
 
 
 def _judge(rgb: np.ndarray, line: Line, may_read: bool, settings: ObjectSettings) -> Object:
@@ -92,8 +98,10 @@ def _judge(rgb: np.ndarray, line: Line, may_read: bool, settings: ObjectSettings
         text, prior = reading.text, prior + _reading_odds(reading)
         if len(text) <= 2:
             prior -= _LONE_LETTER * thickness * length / (rgb.shape[0] * rgb.shape[1])
-        if not text:  # any bright shape fits the ink model, so that alone cannot make text of it
-            likelihood = min(likelihood, 1.0)
+        if not text or (
+            len(text) == 1 and inked.weight > _BOLDEST
+        ):  # any clean shape fits the ink model, so that alone cannot make text of it
+            likelihood = min(likelihood, 0.0)
     return Object(
         id=1,
         kind="text",

@@ -11,13 +11,15 @@ from imparse.mcmc.cuts import adjacency
 from imparse.mcmc.sampling import annealing
 
 from . import moves
+from .atoms import Atoms
 from .energy import Posterior, State
 from .settings import RegionSettings
 
 _CHUNK = 20000  # steps between chances to hear Ctrl-C
 _MOMENTS = 60  # how many times in a run the state is looked at
 _SAMPLING = 1 / 3  # the share of a run spent at the posterior's own temperature
-_DIFFERENT = 0.2  # two partitions are really different if this share of their borders' length is not shared
+_DIFFERENT = 0.35  # bits between two partitions that are really different
+_CUE_NOISE, _EMBEDDING_NOISE = 0.08, 0.6
 
 
 @dataclass(frozen=True)
@@ -80,28 +82,33 @@ def sample_and_anneal(sampler: Sampler, state: State, settings: RegionSettings) 
     return [start, *samples, *cooling], samples[len(samples) // 5 :]
 
 
-def other_modes(sampler: Sampler, best: Moment, lengths: np.ndarray, settings: RegionSettings) -> tuple[list[Moment], np.ndarray]:
+def other_modes(sampler: Sampler, best: Moment, atoms: Atoms, settings: RegionSettings) -> tuple[list[Moment], np.ndarray]:
     """Up to `alternatives` really different partitions, and the weights of `best` and of each.
 
-    Short runs are heated and quenched, and the lowest results that differ from each other are kept. A partition's weight is the
-    share of posterior samples, drawn after each heating, that lie nearest to it.
+    The cues are themselves uncertain, so further chains anneal with noise on them (perturb and MAP; Papandreou and Yuille). Of
+    their results, those of lowest true energy that differ from each other are kept. A partition's weight is the share of all the
+    results that lie nearest to it.
     """
-
-    def distance(a: Moment, b: Moment) -> float:
-        cut_a, cut_b = sampler.posterior.cut(a.labels), sampler.posterior.cut(b.labels)
-        return float(lengths @ (cut_a != cut_b) / max(lengths @ (cut_a | cut_b), 1e-9))
-
-    steps, hot = max(settings.steps // 8, 200), float(settings.temperature)
-    candidates, samples = [], []
-    for heat in np.geomspace(4, 60, 6 * settings.alternatives + 6).tolist():
-        state = sampler.restored(best)
-        sampler.advance(state, steps, heat * hot)
-        samples += list(sampler.cool(state, hot, hot, steps, 4))[2:]
-        candidates.append(list(sampler.cool(state, hot, settings.cold, steps, 4))[-1])
+    rng, true, lengths, draws = sampler.rng, sampler.posterior, atoms.along(), []
+    for _ in range(8 * settings.alternatives + 12):
+        noise = _CUE_NOISE * (rng.normal() + rng.normal(size=len(lengths))) * lengths
+        weights = true.weights._replace(embedding=true.weights.embedding * rng.lognormal(0, _EMBEDDING_NOISE))
+        shaken = Sampler(true._replace(border_costs=true.border_costs + noise, weights=weights), sampler.offers, rng)
+        *_, end = shaken.cool(shaken.restored(best), settings.temperature, settings.cold, max(settings.steps // 2, 3000), 6)
+        draws.append(sampler.moment(sampler.restored(end), end.step, end.temperature))
     modes = [best]
-    for candidate in sorted(candidates, key=lambda moment: moment.energy):
-        if len(modes) <= settings.alternatives and all(distance(candidate, mode) >= _DIFFERENT for mode in modes):
-            modes.append(candidate)
-    nearest = [int(np.argmin([distance(sample, mode) for mode in modes])) for sample in samples]
-    counts = np.bincount(nearest, minlength=len(modes)) + 0.5
+    for draw in sorted(draws, key=lambda moment: moment.energy):
+        if len(modes) <= settings.alternatives and all(_distance(draw, mode, atoms.areas) >= _DIFFERENT for mode in modes):
+            modes.append(draw)
+    counts = np.bincount([np.argmin([_distance(draw, mode, atoms.areas) for mode in modes]) for draw in [best, *draws]])
     return modes[1:], counts / counts.sum()
+
+
+def _distance(a: Moment, b: Moment, areas: np.ndarray) -> float:
+    """The variation of information between two partitions, in bits."""
+
+    def entropy(labels: np.ndarray) -> float:
+        shares = np.bincount(np.unique(labels, return_inverse=True)[1], areas) / areas.sum()
+        return float(-shares @ np.log2(shares))
+
+    return 2 * entropy(a.labels * len(areas) + b.labels) - entropy(a.labels) - entropy(b.labels)

@@ -40,6 +40,10 @@ class Rivals(NamedTuple):
         np.subtract.at(left, self.part_atoms[parts], self.part_sums[parts])
         return left
 
+    def each(self, values: np.ndarray) -> np.ndarray:
+        """For each rival, the sum of a value over its reliefs."""
+        return np.diff(np.r_[0, values.cumsum()][self.relief_starts])
+
     def explained(self, edges: int, live: np.ndarray) -> np.ndarray:
         """The cue that the living rivals explain away on each edge."""
         return np.bincount(self.relief_edges[:, 0], np.repeat(live, np.diff(self.relief_starts)) * self.reliefs, edges)

@@ -17,17 +17,18 @@ def _largest(channels: np.ndarray) -> np.ndarray:
     return cv2.max(cv2.max(red, green), blue)
 
 
-def crisp_steps(rgb: np.ndarray) -> np.ndarray:
-    """From 0 to 1: high where the colour changes between even patches that differ, which photos hardly have.
+def flat_cues(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the colour steps between even patches, from 0 to 1, and where it does not change at all. Photos have little of either.
 
-    A pen line or small print has the same colour on both sides, and gives nothing.
+    A pen line or small print has the same colour on both sides, and is no step.
     """
     change = _largest(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, _NEAR))
     even = cv2.morphologyEx((change <= _EVEN).view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     highest = cv2.dilate(cv2.copyTo(rgb, even), _REACH)
     lowest = cv2.erode(cv2.copyTo(rgb, even, np.full_like(rgb, 255)), _REACH)
     step = _largest(cv2.subtract(highest, lowest)).astype(np.float32)
-    return ((step - 6) / 8).clip(0, 0.9) * np.minimum(change / (step + 1e-3), 1)
+    blank = cv2.dilate(change, np.ones((5, 5), np.uint8)) <= 1
+    return ((step - 6) / 8).clip(0, 0.9) * np.minimum(change / (step + 1e-3), 1), blank
 
 
 def level_embedding(sums: np.ndarray, beneath: np.ndarray) -> None:

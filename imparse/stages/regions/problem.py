@@ -15,7 +15,7 @@ from imparse.stages.cues.stage import Cues
 from .atoms import Atoms, find_atoms
 from .chain import Sampler
 from .energy import Posterior, Rivals, State, Weights
-from .flat_art import crisp_steps, level_embedding
+from .flat_art import flat_cues, level_embedding
 from .merging import merge_heights, merged
 from .models import AREA, COLOUR, COUNT, EMBEDDING, SCATTER, SQUARES, TERMS
 from .moves import Offers
@@ -23,7 +23,9 @@ from .rivals import Rival, pack_rivals
 from .samples import Samples, add_embedding, take_samples
 from .settings import RegionSettings
 
-_DOUBT = 1.0  # nats
+_BLANK = 1.0  # the cue against a border across blank paper
+_DOUBT = 1.0  # nats of gain under which a face or line is doubtful
+_BORDER_WORTH = 0.4  # about the share of its cue that a clear border keeps after the prior's cost
 _MIXED = 0.4  # next to a boundary cue above this, a pixel may mix two regions, and no model is fitted to it
 
 
@@ -44,7 +46,8 @@ class Evidence:
 
 
 def gather_evidence(image: Image, cues: Cues, rivals: Sequence[Rival]) -> Evidence:
-    boundary = np.maximum(cues.boundary, crisp_steps(image.rgb))
+    steps, blank = flat_cues(image.rgb)
+    boundary = np.maximum(cues.boundary, steps) * ~blank
     atoms, samples = find_atoms(image, boundary), take_samples(image)
     owners = samples.on_grid(atoms.labels) - 1
     sampled = samples.unmixed(atoms.labels, cv2.dilate(boundary, None) > _MIXED, len(atoms.areas))
@@ -53,7 +56,7 @@ def gather_evidence(image: Image, cues: Cues, rivals: Sequence[Rival]) -> Eviden
     packed = pack_rivals(rivals, image, atoms, samples, sampled, sums, at_cracks)
     gains, objects = np.array([r.gain for r in rivals], float), np.array([isinstance(r, Object) for r in rivals], bool)
     level_embedding(sums, packed.beneath(sums, gains > 0))
-    return Evidence(atoms, samples, sums, atoms.along(at_cracks), packed, gains, objects)
+    return Evidence(atoms, samples, sums, atoms.along(at_cracks - _BLANK * atoms.at_cracks(blank)), packed, gains, objects)
 
 
 def start_chain(evidence: Evidence, settings: RegionSettings, detail: float, rng: np.random.Generator) -> tuple[Sampler, State]:
@@ -66,24 +69,21 @@ def start_chain(evidence: Evidence, settings: RegionSettings, detail: float, rng
     )
     posterior = Posterior(atoms.pairs, evidence.sums, border * lengths - evidence.cues, weights, rivals)
 
-    cues = evidence.cues - rivals.explained(len(lengths), live)
+    # A doubtful rival does not get to shape the start, and has to hold its own against the borders that it would explain.
+    sure = evidence.gains > np.where(evidence.objects, _DOUBT, _BORDER_WORTH * rivals.each(rivals.reliefs))
+    cues = evidence.cues - rivals.explained(len(lengths), sure)
     heights = merge_heights(atoms.pairs, lengths, cues, atoms.areas, settings.smallest * coarse**2)
     threshold = min(settings.start_threshold * border / max(settings.border, 1e-9), 0.9)
     state = posterior.state(merged(len(atoms.areas), atoms.pairs, heights <= threshold), live)
 
     sampler = Sampler(posterior, _offers(evidence, lengths, cues, heights, rng), rng)
-    rivals.costs[:] = _baselines(evidence, sampler.gains(state)) - settings.rivals * evidence.gains
+    # Each rival's own stage measured its gain against the surface behind it, which here is the starting regions. A sure face
+    # or line has also beaten the best region that its pixels could form, which would earn the cue along its outlines.
+    saved = sampler.gains(state) + rivals.each(rivals.reliefs * posterior.cut(state.labels)[rivals.relief_edges[:, 0]])
+    earned = rivals.each(rivals.reliefs)
+    credited = evidence.objects & np.where(earned > 0, sure, live)
+    rivals.costs[:] = np.where(credited, saved.clip(max=0) - earned, saved) - settings.rivals * evidence.gains
     return sampler, state
-
-
-def _baselines(evidence: Evidence, saved: np.ndarray) -> np.ndarray:
-    """The cost of each rival's pixels under what its own stage measured it against; `saved` is that under the starting regions.
-
-    An accepted face or line has beaten the best region that its pixels could form, which pays nothing to its neighbours and
-    earns the cue along its outlines. Doubtful text gets no such credit, and has to hold its own against the borders.
-    """
-    earned = np.diff(np.r_[0, evidence.rivals.reliefs.cumsum()][evidence.rivals.relief_starts])
-    return np.where(evidence.objects & (evidence.gains > _DOUBT * (earned > 0)), saved.clip(max=0) - earned, saved)
 
 
 def _offers(evidence: Evidence, lengths: np.ndarray, cues: np.ndarray, heights: np.ndarray, rng: np.random.Generator) -> Offers:

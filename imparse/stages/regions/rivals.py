@@ -20,6 +20,7 @@ from .samples import Samples
 
 Rival = Object | Curve
 _WIRE, _OUTLINE = 1, 2
+_EMBLEM = 0.08  # of the picture's side
 _SAME_COLOUR = 14  # grey levels
 
 
@@ -85,6 +86,11 @@ def _pen_lines(rivals: Sequence[Rival], rgb: np.ndarray) -> np.ndarray:
         if np.median(abs(left - right).max(1)) < _SAME_COLOUR:
             kinds[index] = _WIRE if min(ends) <= reach + 2 else _OUTLINE
     return kinds
+
+
+def is_emblem(item: Object, shape: tuple[int, int]) -> bool:
+    """Whether it is a large letter or two, which is as much a shape as it is text, and so is no rival of the regions."""
+    return item.kind == "text" and len(item.text or "") <= 2 and item.box[2:].min() > _EMBLEM * (shape[0] * shape[1]) ** 0.5
 
 
 def lettered(curve: Curve, objects: Sequence[Object]) -> bool:

@@ -25,7 +25,7 @@ from .diffusion import diffuse
 from .models import best_models
 from .moves import MOVES
 from .problem import Evidence, gather_evidence, start_chain
-from .rivals import lettered
+from .rivals import is_emblem, lettered
 from .samples import take_samples
 from .settings import RegionSettings
 
@@ -57,8 +57,9 @@ def find_regions(
     """
     if not image.opaque.any():
         return Regions([], Partition(borders=[], chain=chain_record([], np.zeros((0, 2), int), 0.0, 0.0)), list(objects), set())
-    entrants = [item for item in objects if item.gain > 0 or (item.gain > _HOPELESS and not _overlaps(item, objects))]
-    curves = [curve for curve in curves if not lettered(curve, objects)]
+    rivals = [item for item in objects if not is_emblem(item, image.shape)]
+    entrants = [item for item in rivals if item.gain > 0 or (item.gain > _HOPELESS and not _overlaps(item, objects))]
+    curves = [curve for curve in curves if not lettered(curve, rivals)]
     evidence = gather_evidence(image, cues, [*entrants, *curves])
     sampler, state = start_chain(evidence, settings, detail, rng)
     run, samples = sample_and_anneal(sampler, state, settings)
@@ -72,7 +73,7 @@ def find_regions(
         trace=[_snapshot(evidence, moment) for moment in run] if settings.trace else None,
     )
     if settings.alternatives:
-        modes, weights = other_modes(sampler, best, evidence.atoms.along(), settings)
+        modes, weights = other_modes(sampler, best, evidence.atoms, settings)
         others = [
             Alternative(weight=weight, energy=mode.energy, regions=_finish(image, evidence, sampler, mode, sweeps)[1])
             for mode, weight in zip(modes, weights[1:], strict=True)
