@@ -96,8 +96,9 @@ def test_a_wall_reaches_a_gap_whose_first_matches_are_those_of_its_frame(rounds,
     frame, gap = np.s_[20:140, 60:220], np.s_[60:100, 120:160]
     first[frame], trust[gap], links[:, 15:145, 55:225] = 13, 0.05, 0
     volume = np.minimum(40 * abs(np.arange(16) - first[..., None]), 99).astype(np.uint8)
-    volume[gap] = 20
-    patches = find_patches(np.zeros((*wall.shape, 3), np.uint8), first, trust > 0, links, 10)
+    rgb = np.zeros((*wall.shape, 3), np.uint8)
+    volume[gap], rgb[gap] = 20, 255
+    patches = find_patches(rgb, first, trust > 0, links, 10)
     evidence, rng = Evidence(volume, np.ones_like(trust), first, trust, rim=16), np.random.default_rng(0)
     found = planar_disparity(patches, evidence, StereoSettings(rounds=rounds), rng)
     assert ((abs(found - wall)[gap] < 0.3).mean() > 0.8) == reached
