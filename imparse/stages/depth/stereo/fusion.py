@@ -15,7 +15,7 @@ from .settings import StereoSettings
 CANDIDATES = 8
 _each = loader(CANDIDATES)
 _LEVER = 4  # pixels over which a difference in slope opens a gap
-_SWEEPS = 12
+_SWEEPS = 8
 _REWEIGHTING = 0.5  # of a belief in a message, as in tree-reweighted propagation
 _STEEP = 0.15  # the slope beyond which a plane is no less likely
 

@@ -58,7 +58,7 @@ class StereoSettings(Options, frozen=True):
     """Everywhere, it is multiplied by this power of one minus the boundary cue."""
     patch: Annotated[int, Meta(ge=4, le=64)] = 9
     """The width of the patches that get a plane each, in pixels."""
-    rounds: Count = 6
+    rounds: Count = 5
     """How often new planes are proposed."""
     loyalty: Weight = 5
     """Per pixel of disparity, up to 2, between a plane and a trusted first match."""

@@ -21,7 +21,7 @@ from .planes import planar_disparity
 from .settings import Smoothness
 from .walls import Walls
 
-_HIDDEN = 15  # over a typical match: the cost of an unmatched pixel at a disparity that the right view could not show
+_HIDDEN = 10  # over a typical match: the cost of an unmatched pixel at a disparity that the right view could not show
 _SPOILT = 15  # over that: the most it costs at any other, since gloss or noise may have spoilt its match
 _CLEAR = 600  # the margin of a first match that is fully trusted
 _BETWEEN_PATCHES = Smoothness(floor=0.05)
