@@ -77,10 +77,8 @@ def run(
     if "depth" in plan.stages:
         check_inputs(settings, sources.inputs)
     resolved = msgspec.json.decode(msgspec.json.encode(settings))
-    hashes = {"image": f"{sources.source.sha256} {sources.source.page}"} | {
-        role: file.sha256 for role, file in sources.inputs.items()
-    }
-    keys = recipe_keys(plan, resolved, hashes)
+    hashes: dict[str, str] = {role: file.sha256 for role, file in sources.inputs.items()}
+    keys = recipe_keys(plan, resolved, hashes | {"image": f"{sources.source.sha256} {sources.source.page}"})
     document = Document(
         format="imparse", version=1, image=sources.source, inputs=sources.inputs, settings=resolved, recipes={}, warnings=[]
     )
@@ -153,8 +151,10 @@ class _Progress:
         for stage, result in found.items():
             self._add([stage], result)
         for stage in stages:
-            if stage in ("layers", "depth"):
-                self._add([stage], self._timed(stage, self.view(), *[self.plan.stages[stage]] * (stage == "layers"))())
+            if stage == "layers":
+                self._add([stage], self._timed(stage, self.view(), self.plan.stages[stage])())
+            elif stage == "depth":
+                self._add([stage], self._timed(stage, self.view())())
 
     def _timed(self, stage: str, *arguments: Any) -> Callable[[], Found]:
         def call() -> Found:

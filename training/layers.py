@@ -12,10 +12,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from imparse.geometry.rasters import at_points
 from imparse.image import Image
 from imparse.stages.cues.settings import CueSettings
 from imparse.stages.cues.stage import find_cues
-from imparse.stages.layers.evidence import read_at
 from imparse.stages.layers.scene import build_scene
 from imparse.stages.layers.settings import LayerSettings
 
@@ -31,7 +31,7 @@ def border_rows(path: Path) -> np.ndarray:
     truth = np.load(folder / "truth" / f"{path.stem}.npz")
     scene = build_scene(image.rgb, labels, find_cues(image, CueSettings()).figure, None, LayerSettings())
     votes, borders = np.zeros((len(scene.looks.areas),) * 2), scene.borders
-    np.add.at(votes, tuple(read_at(scene.contours.nodes, truth["points"] + k * truth["towards_figure"]) for k in (3, -3)), 1)
+    np.add.at(votes, tuple(at_points(scene.contours.nodes, truth["points"] + k * truth["towards_figure"]) for k in (3, -3)), 1)
     ahead, total = votes[*borders.pairs.T], (votes + votes.T)[*borders.pairs.T]
     weights = np.minimum(total, borders.lengths) / borders.lengths**0.5 / 10
     return np.stack([ahead / total.clip(1), weights, *(borders.cues[name] for name in ("figure", *SHAPE_CUES))], 1)

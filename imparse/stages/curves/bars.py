@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from imparse.geometry.neighbours import near_pairs
+from imparse.geometry.rasters import at_points
 from imparse.image import Image
 
 from .context import Context
-from .sections import cross, dot, frame_distance, norm, normal, pixels_at, sections, unit
+from .sections import cross, dot, frame_distance, norm, normal, sections, unit
 from .settings import CurveSettings
 
 _REACH = 18
@@ -74,7 +75,7 @@ def fit_bars(image: Image, context: Context, axes: np.ndarray, settings: CurveSe
     centred, width, bands = map(np.concatenate, zip(*batches, strict=True))
     middle, length = centred.mean(1), norm(np.diff(axes, axis=1)).sum(1)
     contrast, evidence = _evidence(bands, context.surround(middle))
-    cue = pixels_at(context.ridge, axes).clip(0.1, 0.97)
+    cue = at_points(context.ridge, axes).clip(0.1, 0.97)
     rate = (
         settings.image_weight * evidence
         + settings.cue_weight * np.log(cue / (1 - cue)).mean(1)
@@ -82,7 +83,7 @@ def fit_bars(image: Image, context: Context, axes: np.ndarray, settings: CurveSe
         + settings.abundance_reward * context.abundance
         - settings.length_cost
     )
-    possible = ~_wrong_polarity(contrast[:, 0], settings.polarity) & pixels_at(image.opaque, middle) & (rate > _HOPELESS)
+    possible = ~_wrong_polarity(contrast[:, 0], settings.polarity) & at_points(image.opaque, middle) & (rate > _HOPELESS)
     possible &= evidence > np.log(_FAINTEST)
     possible &= frame_distance(centred, image.shape).max(1) > width / 2 + 2
     bars = Bars(

@@ -5,9 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from imparse.geometry.rasters import at_points
 from imparse.image import OPPONENT, Image, resized
-
-from .sections import pixels_at
 
 _SHRINK = 4
 _WINDOW = 15
@@ -37,11 +36,11 @@ class Context:
 
     def surround(self, points: np.ndarray) -> np.ndarray:
         """The median colour, in opponent colours."""
-        return pixels_at(self._surround, (points - 1.5) / _SHRINK) @ OPPONENT.T
+        return at_points(self._surround, (points - 1.5) / _SHRINK) @ OPPONENT.T
 
     def clutter(self, points: np.ndarray) -> np.ndarray:
         """The share of the cue that is undecided. It is high in texture, and low among real curves."""
-        return pixels_at(self._clutter, points / _SHRINK)
+        return at_points(self._clutter, points / _SHRINK)
 
 
 def _plain_strokes(small: np.ndarray, surround: np.ndarray) -> np.ndarray:

@@ -8,12 +8,13 @@ import numpy as np
 
 from imparse.geometry.neighbours import cheapest, near_pairs
 from imparse.geometry.polylines import arc_lengths, join_cost
+from imparse.geometry.rasters import at_points
 from imparse.image import Image
 from imparse.kernel import kernel
 
 from .bars import Bars
 from .chain import Field, field_of
-from .sections import cross, dot, frame_distance, norm, pixels_at, unit
+from .sections import cross, dot, frame_distance, norm, unit
 from .settings import CurveSettings
 
 _STRAIGHT = 0.06  # the elastica energy of a join that turns by about ten degrees
@@ -101,7 +102,7 @@ def _gap(image: Image, ridge: np.ndarray, start: np.ndarray, end: np.ndarray) ->
     """The length that no bar covers. It counts less where the cue goes on, as in a crossing; transparency is not bridged."""
     between = start[:, None] + (end - start)[:, None] * np.linspace(0.1, 0.9, 7)[:, None]
     return np.where(
-        pixels_at(image.opaque, between).all(1), norm(end - start) * (1 - 0.75 * pixels_at(ridge, between).mean(1)), 1e9
+        at_points(image.opaque, between).all(1), norm(end - start) * (1 - 0.75 * at_points(ridge, between).mean(1)), 1e9
     )
 
 

@@ -9,9 +9,8 @@ import numpy as np
 
 from imparse.geometry.neighbours import runs
 from imparse.geometry.polylines import arc_lengths, key_points, smoothed
+from imparse.geometry.rasters import at_points
 from imparse.geometry.tracing import crests, trace
-
-from .sections import pixels_at
 
 STATIONS = 6  # points on each piece, both ends included
 _LONGEST = 16.0
@@ -25,12 +24,12 @@ def propose_axes(ridge: np.ndarray, threshold: float) -> np.ndarray:
     ridge = cv2.GaussianBlur(ridge, (0, 0), 0.7)
     mask, offsets = crests(ridge, threshold, 1.3)
     pixels, starts = trace(mask, ridge)
-    points = pixels + pixels_at(offsets, pixels).astype(float)
+    points = pixels + at_points(offsets, pixels).astype(float)
     chains = [smoothed(points[first:last], 3) for first, last in pairwise(starts.tolist()) if last - first > _SHORTEST]
     if not chains:
         return np.empty((0, STATIONS, 2))
     axes = _pieces(chains)
-    strongest = np.argsort(-pixels_at(ridge, axes).sum(1), kind="stable")[: ridge.size // _AREA_PER_PIECE + 50]
+    strongest = np.argsort(-at_points(ridge, axes).sum(1), kind="stable")[: ridge.size // _AREA_PER_PIECE + 50]
     return axes[np.sort(strongest)]
 
 

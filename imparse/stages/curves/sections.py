@@ -37,12 +37,6 @@ def _read(planes: np.ndarray, centres: np.ndarray, steps: np.ndarray, result: np
                 result[i, c, k] = upper + v * (lower - upper)
 
 
-def pixels_at(raster: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The raster's nearest pixel to each point."""
-    x, y = np.moveaxis(np.rint(points).astype(np.int64), -1, 0)
-    return raster[y.clip(0, raster.shape[0] - 1), x.clip(0, raster.shape[1] - 1)]
-
-
 def frame_distance(points: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """How far each point is from the outermost pixels; negative outside."""
     x, y = points[..., 0], points[..., 1]

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from imparse.geometry.rasters import at_points
+
 from .contours import RUN, Contours
 from .looks import Looks
 from .settings import LayerSettings
@@ -45,7 +47,7 @@ def read_borders(contours: Contours, looks: Looks, figure: np.ndarray, disparity
     inward, bends = _normals_and_bends(contours)
     tops, creases = _junctions(contours)
     cues = {
-        "figure": extent * along(3 * np.tanh((read_at(figure, contours.points) * inward).sum(1) / 3)),
+        "figure": extent * along(3 * np.tanh((at_points(figure, contours.points) * inward).sum(1) / 3)),
         "junction": contrast(tops + tops[contours.preceding]),
         "convexity": extent * along(np.tanh(4 * bends)),
         "lower": extent * along(inward[:, 1]),
@@ -67,14 +69,9 @@ def order_costs(borders: Borders, settings: LayerSettings) -> np.ndarray:
     return np.stack([odds / 2, level, -odds / 2], 1)
 
 
-def read_at(values: np.ndarray, points: np.ndarray) -> np.ndarray:
-    x, y = np.rint(points).astype(int).T
-    return values[y.clip(0, values.shape[0] - 1), x.clip(0, values.shape[1] - 1)]
-
-
 def _steps(disparity: np.ndarray, points: np.ndarray, inward: np.ndarray) -> np.ndarray:
     """The step in disparity at each point, less what the slope on both sides explains, squashed to between -1 and 1."""
-    near, far = (read_at(disparity, points + k * inward) - read_at(disparity, points - k * inward) for k in (1, 2))
+    near, far = (at_points(disparity, points + k * inward) - at_points(disparity, points - k * inward) for k in (1, 2))
     step = np.clip(2 * near - far, np.minimum(near, 0), np.maximum(near, 0))
     return np.tanh(np.nan_to_num(step))
 

@@ -10,8 +10,7 @@ from imparse.document.curves import Curves
 from imparse.document.layers import Overlay
 from imparse.document.objects import Object
 from imparse.geometry.polylines import resampled
-
-from .evidence import read_at
+from imparse.geometry.rasters import at_points
 
 _SHARE = 0.1  # of an overlay's points, below which a surface is only grazed
 
@@ -25,7 +24,7 @@ def place_overlays(
     """
 
     def place(kind: Literal["curve", "text", "face"], identifier: int, points: np.ndarray) -> Overlay:
-        surfaces, counts = np.unique(read_at(visible, points), return_counts=True)
+        surfaces, counts = np.unique(at_points(visible, points), return_counts=True)
         over = surfaces[(surfaces > 0) & (counts >= min(_SHARE * len(points), counts.max()))]
         return Overlay(kind=kind, id=identifier, rank=int(ranks[over - 1].max(initial=-1)) + 1, over=over.tolist())
 
@@ -35,7 +34,7 @@ def place_overlays(
 
 def _showing(points: np.ndarray, ridge: np.ndarray) -> np.ndarray:
     points = resampled(np.ascontiguousarray(points, float), 2.0) if len(points) > 1 else points
-    strength = read_at(ridge, points)
+    strength = at_points(ridge, points)
     return points[strength >= 0.2 * strength.mean()]
 
 

@@ -23,13 +23,13 @@ class LayerSettings(Options, frozen=True):
 
     # The cues to order. The first four are near the ratios that `training/layers.py` fits to photos, times 5/4 so that they hold
     # their own against the links. The last two were raised until drawn shapes came out right without the network.
-    figure: Nats = 1.5
+    figure: Nats = 1.65
     """The figure cue."""
-    lower: Nats = 0.3
+    lower: Nats = 0.42
     """The region below a border tends to be nearer."""
-    enclosure: Nats = 0.9
+    enclosure: Nats = 1.3
     """So does the one that touches the frame less."""
-    grain: Nats = 0.4
+    grain: Nats = 0.5
     """And the one with sharper detail."""
     convexity: Nats = 1.0
     """And the convex one."""

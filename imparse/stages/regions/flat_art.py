@@ -18,7 +18,7 @@ def _largest(channels: np.ndarray) -> np.ndarray:
 
 
 def flat_cues(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where the colour steps between even patches, from 0 to 1, and where it does not change at all. Photos have little of either.
+    """Where the colour steps between even patches, from 0 to 1, and where it does not change at all. Photos have little.
 
     A pen line or small print has the same colour on both sides, and is no step.
     """

@@ -53,7 +53,7 @@ def gather_evidence(image: Image, cues: Cues, rivals: Sequence[Rival]) -> Eviden
     sampled = samples.unmixed(atoms.labels, cv2.dilate(boundary, None) > _MIXED, len(atoms.areas))
     sums, at_cracks = samples.sums(sampled, len(atoms.areas)), atoms.at_cracks(boundary)
     add_embedding(sums, owners, atoms.areas, cues.embedding)
-    packed = pack_rivals(rivals, image, atoms, samples, sampled, sums, at_cracks)
+    packed = pack_rivals(rivals, image, atoms, samples, sampled, at_cracks)
     gains, objects = np.array([r.gain for r in rivals], float), np.array([isinstance(r, Object) for r in rivals], bool)
     level_embedding(sums, packed.beneath(sums, gains > 0))
     return Evidence(atoms, samples, sums, atoms.along(at_cracks - _BLANK * atoms.at_cracks(blank)), packed, gains, objects)

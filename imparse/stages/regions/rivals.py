@@ -15,11 +15,9 @@ from imparse.image import Image
 
 from .atoms import Atoms
 from .energy import Rivals
-from .models import AREA, EMBEDDING, SCATTER
 from .samples import Samples
 
 Rival = Object | Curve
-_WIRE, _OUTLINE = 1, 2
 _EMBLEM = 0.08  # of the picture's side
 _SAME_COLOUR = 14  # grey levels
 
@@ -40,7 +38,7 @@ def footprints(shape: tuple[int, int], rivals: Sequence[Rival]) -> np.ndarray:
 
 
 def pack_rivals(
-    rivals: Sequence[Rival], image: Image, atoms: Atoms, samples: Samples, sampled: np.ndarray, sums: np.ndarray, cues: np.ndarray
+    rivals: Sequence[Rival], image: Image, atoms: Atoms, samples: Samples, sampled: np.ndarray, cues: np.ndarray
 ) -> Rivals:
     """`sampled` is the atom of each sample, or -1, and `cues` the boundary cue at each crack. The costs are left at 0."""
     owners, count = footprints(atoms.labels.shape, rivals), len(atoms.areas)
@@ -51,9 +49,8 @@ def pack_rivals(
     at_cracks, edges = atoms.at_cracks(owners).astype(np.int64), len(atoms.pairs) + 1
     under = at_cracks >= 0
     codes, inverse = np.unique(at_cracks[under] * edges + atoms.edge_of[under], return_inverse=True)
-    explained = _explained(
-        rivals, _pen_lines(rivals, image.rgb), codes // edges, atoms.pairs[codes % edges], _covered(atoms, owners), sums
-    )
+    slivers = _covered(atoms, owners)[atoms.pairs[codes % edges]].max(1, initial=0) > 0.75
+    explained = _explained(rivals, image.rgb, codes // edges, slivers)
     return Rivals(
         costs=np.zeros(len(rivals)),
         part_starts=np.searchsorted(parts // count, np.arange(len(rivals) + 1)),
@@ -70,10 +67,10 @@ def _covered(atoms: Atoms, owners: np.ndarray) -> np.ndarray:
     return np.bincount(atoms.labels[owners >= 0], minlength=len(atoms.areas) + 1)[1:] * atoms.unit**2 / atoms.areas
 
 
-def _pen_lines(rivals: Sequence[Rival], rgb: np.ndarray) -> np.ndarray:
-    """Among the curves with one colour on both sides, `_WIRE` has a free end, and `_OUTLINE` closes or meets others at both."""
+def _wires(rivals: Sequence[Rival], rgb: np.ndarray) -> np.ndarray:
+    """Which rivals are curves with one colour on both sides and a free end. An inked outline closes, or meets others."""
     curves = {index: rival for index, rival in enumerate(rivals) if isinstance(rival, Curve)}
-    crowd, kinds = np.zeros(rgb.shape[:2], np.uint8), np.zeros(len(rivals), int)
+    crowd, wires = np.zeros(rgb.shape[:2], np.uint8), np.zeros(len(rivals), bool)
     marks = [np.rint(curve.points).astype(np.int32) for curve in curves.values()]
     cv2.polylines(crowd, marks, False, 1)
     for (index, curve), mark in zip(curves.items(), marks, strict=True):
@@ -83,9 +80,8 @@ def _pen_lines(rivals: Sequence[Rival], rgb: np.ndarray) -> np.ndarray:
         ends = (
             crowd[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1].sum() for x, y in mark[[0, -1]].clip(0)
         )
-        if np.median(abs(left - right).max(1)) < _SAME_COLOUR:
-            kinds[index] = _WIRE if min(ends) <= reach + 2 else _OUTLINE
-    return kinds
+        wires[index] = abs(np.median(left - right, 0)).max() < _SAME_COLOUR and min(ends) <= reach + 2
+    return wires
 
 
 def is_emblem(item: Object, shape: tuple[int, int]) -> bool:
@@ -100,18 +96,11 @@ def lettered(curve: Curve, objects: Sequence[Object]) -> bool:
     return any(all(cv2.pointPolygonTest(polygon, point, True) > -3 for point in points) for polygon in polygons)
 
 
-def _explained(
-    rivals: Sequence[Rival], lines: np.ndarray, index: np.ndarray, pairs: np.ndarray, covered: np.ndarray, sums: np.ndarray
-) -> np.ndarray:
-    """The share of a border's cue that the rival on it explains.
+def _explained(rivals: Sequence[Rival], rgb: np.ndarray, index: np.ndarray, slivers: np.ndarray) -> np.ndarray:
+    """The share of a border's cue that the rival `index` on it explains; `slivers` marks the borders of atoms that it covers.
 
-    Text explains its glyphs' outlines, and a wire all that runs along it. Any curve explains enough of a sliver's two
-    borders that one will do, and unless it is an outline, a border between sides that look alike.
-    A face explains none: it may be a region too.
+    Text explains its glyphs' outlines, and a wire all that runs along it. Any other curve explains enough of a sliver's two
+    borders that one will do. A face explains none: it may be a region too.
     """
-    kinds = np.array(["curve" if isinstance(rival, Curve) else rival.kind for rival in rivals], str)[index]
-    means = sums[:, EMBEDDING:SCATTER] / sums[:, AREA, None]
-    alike = 1 / (1 + np.exp(np.minimum(3 * ((means[pairs[:, 0]] - means[pairs[:, 1]]) ** 2).sum(1) - 3, 50)))
-    sliver = covered[pairs].max(1, initial=0) > 0.75
-    cases = [(kinds == "text") | (lines[index] == _WIRE), lines[index] == _OUTLINE, kinds == "curve"]
-    return np.select(cases, [1.0, 0.35 * sliver, np.maximum(alike, 0.35 * sliver)], 0.0)
+    kinds = np.array(["curve" if isinstance(rival, Curve) else rival.kind for rival in rivals], str)
+    return np.where((kinds == "text") | _wires(rivals, rgb), 1.0, 0.0)[index].clip(0.35 * slivers * (kinds == "curve")[index])

@@ -10,7 +10,8 @@ from imparse.options import Count, Options, Positive, Share, Weight
 class RegionSettings(Options, frozen=True):
     """Lengths and areas count pixels of a 481 x 321 picture, so that the weights hold at any size.
 
-    Those marked as fitted come from `training/regions.py`.
+    Those marked as fitted come from `training/regions.py`. Its optimum is broad, and within it we took, by eye, the side that
+    gives colour more weight than the embedding.
     """
 
     steps: Count = 12000
@@ -24,11 +25,11 @@ class RegionSettings(Options, frozen=True):
     smallest: Weight = 250.0
     """It merges regions under this area ever more readily. Fitted."""
 
-    border: Weight = 0.38
-    """The prior's cost per pixel of border, set against the boundary cue. Fitted, then lowered to keep more occlusions."""
-    pixels: Weight = 0.0011
+    border: Weight = 0.36
+    """The prior's cost per pixel of border, set against the boundary cue. Fitted."""
+    pixels: Weight = 0.002
     """Tempers the models' code lengths, since neighbouring pixels are far from independent. Fitted."""
-    embedding: Weight = 0.0054
+    embedding: Weight = 0.003
     """Per pixel of a region, the cost of the embedding's squared distance from its mean. Fitted."""
     area: Weight = 0.11
     """The prior's cost per root of a region's area. Fitted."""
