@@ -129,10 +129,9 @@ def _compare(
 def from_right(costs: np.ndarray, lowest: int) -> np.ndarray:
     """The same costs, indexed by the right view's pixels."""
     rows, columns, count = costs.shape
-    turned = np.empty((rows, columns, count), np.uint8)
+    turned = np.full((rows, columns, count), UNSEEN, np.uint8)
     for y in range(rows):
         for x in range(columns):
-            for d in range(count):
-                other = x + lowest + d
-                turned[y, x, d] = costs[y, np.uint64(other), d] if 0 <= other < columns else UNSEEN
+            for d in range(np.uint64(max(-x - lowest, 0)), np.uint64(max(min(columns - x - lowest, count), 0))):
+                turned[y, x, d] = costs[y, np.uint64(x + lowest) + d, d]
     return turned

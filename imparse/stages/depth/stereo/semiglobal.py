@@ -36,7 +36,7 @@ def aggregated(costs: np.ndarray, strength: np.ndarray, smoothness: Smoothness) 
     steps, jumps = (smoothness.step * np.sqrt(strength)).astype(np.int16), (smoothness.jump * strength).astype(np.int16)
     totals, (_, columns, count) = np.zeros(costs.shape, np.int16), costs.shape
     for upwards in (0, 1):
-        paths, lows = np.full((2, 2, columns + 1, count + 2), _NEVER, np.int16), np.zeros((2, 2, columns + 1), np.int16)
+        paths, lows = np.full((2, columns + 1, count + 2), _NEVER, np.int16), np.zeros((2, columns + 1), np.int16)
         paths[..., 1:-1] = 0
         _sweep(costs, steps, jumps, float(smoothness.ground), upwards, paths, lows, totals)
     return totals
@@ -55,29 +55,36 @@ def _sweep(
 ) -> None:
     """Add two quadrants. They advance in turn, since each pixel must wait for the one before it.
 
-    `paths` and their `lows` hold, for each quadrant, this row and the last.
+    `paths` and their `lows` hold, for each quadrant, this row so far and the rest of the last one.
     """
     rows, columns, count = costs.shape
     for i in range(rows):
-        y, now, was = rows - 1 - i if upwards else i, i & 1, 1 - (i & 1)
+        y = rows - 1 - i if upwards else i
+        # The pixels' own costs are added in a pass of their own, which the processor can fetch ahead for.
+        for x in range(columns):
+            for d in range(0, count, LANES):
+                store(totals, (y, x, d), load(totals, (y, x, d)) + load(costs, (y, x, d)) * 2)
         for j in range(columns):
             for back in range(2):
                 x = columns - 1 - j if back else j
-                low_a, low_b = lows[back, now, j], lows[back, was, j + 1]
+                low_a, low_b = lows[back, j], lows[back, j + 1]
                 step_a, jump_a = steps[0, y, x + back], low_a + jumps[0, y, x + back]
                 step_b, jump_b = steps[1, y + upwards, x], low_b + jumps[1, y + upwards, x]
                 rising, falling = (step_b, np.int16(ground * step_b)) if upwards else (np.int16(ground * step_b), step_b)
-                low = load(costs, (y, x, 0)) + _NEVER
+                low = path = load(costs, (y, x, 0)) + _NEVER
                 for d in range(0, count, LANES):
-                    a = min(load(paths, (back, now, j, d)), load(paths, (back, now, j, d + 2))) + step_a
-                    a = min(a, min(load(paths, (back, now, j, d + 1)), jump_a))
-                    b = min(load(paths, (back, was, j + 1, d)) + rising, load(paths, (back, was, j + 1, d + 2)) + falling)
-                    b = min(b, min(load(paths, (back, was, j + 1, d + 1)), jump_b))
-                    path = ((a + b - (low_a + low_b)) >> 1) + load(costs, (y, x, d))
-                    store(paths, (back, now, j + 1, d + 1), path)
-                    store(totals, (y, x, d), load(totals, (y, x, d)) + path)
+                    a = min(load(paths, (back, j, d)), load(paths, (back, j, d + 2))) + step_a
+                    a = min(a, min(load(paths, (back, j, d + 1)), jump_a))
+                    b = min(load(paths, (back, j + 1, d)) + rising, load(paths, (back, j + 1, d + 2)) + falling)
+                    b = min(b, min(load(paths, (back, j + 1, d + 1)), jump_b))
+                    if d:  # stored one step late, since this step read the last of what it overwrites
+                        store(paths, (back, j + 1, d + 1 - LANES), path)
+                    heard = (a + b - (low_a + low_b)) >> 1
+                    path = heard + load(costs, (y, x, d))
+                    store(totals, (y, x, d), load(totals, (y, x, d)) + heard)
                     low = min(low, path)
-                lows[back, now, j + 1] = least(low)
+                store(paths, (back, j + 1, count + 1 - LANES), path)
+                lows[back, j + 1] = least(low)
 
 
 @kernel
