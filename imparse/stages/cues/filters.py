@@ -63,15 +63,14 @@ def _shrunk(values: np.ndarray, factor: int) -> np.ndarray:
 def _ridge(brightness: np.ndarray) -> np.ndarray:
     """Curvature across a line, less what a blob or a step would explain, against the noise at the same scale."""
     best = np.zeros_like(brightness)
-    for sigma in (1.0, 1.7, 3.0, 5.0):
+    for sigma in (1.2, 2.0, 3.2, 5.0):
         smooth = _blur(brightness, sigma)
         xx, xy, yy = (_derivative(smooth, *order) for order in ((2, 0), (1, 1), (0, 2)))
         spread, mean = np.hypot((xx - yy) / 2, xy), abs(xx + yy) / 2
-        line = 2 * sigma**2 * np.minimum(spread, mean) - 0.8 * sigma * np.hypot(
-            _derivative(smooth, 1, 0), _derivative(smooth, 0, 1)
-        )
-        best = np.maximum(best, line / (1.5 + 5 * sigma**2 * np.median(spread[::4, ::4])))
-    return best**2 / (best**2 + 2)
+        slope = np.hypot(_derivative(smooth, 1, 0), _derivative(smooth, 0, 1))
+        line = 2 * sigma**2 * np.minimum(spread, mean) - 0.8 * sigma * slope
+        best = np.maximum(best, line / (1.5 + 4 * sigma**2 * np.median(spread[::4, ::4])))
+    return best**2 / (best**2 + 0.4)
 
 
 def _figure(boundary: np.ndarray) -> np.ndarray:
