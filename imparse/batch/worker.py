@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import os
 import pickle
@@ -15,6 +16,7 @@ def prepare(threads: int, log_level: int) -> None:
     """Cap the libraries' threads and send imparse's messages to standard error. Call it before NumPy is imported."""
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[name] = "1"
+    gc.set_threshold(100_000)  # importing numba makes so many objects that frequent collections slow the start
     import cv2
 
     cv2.setNumThreads(threads)

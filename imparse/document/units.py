@@ -63,20 +63,23 @@ def _plain(value: Any) -> Any:
 
 
 def _convert(value: Any, unit: str, rules: _Rules) -> Any:
+    if value is None or (not unit and type(value) in (str, int, bool)):
+        return value
     if isinstance(value, Entry):
         return type(value)(**{name: _convert(getattr(value, name), unit, rules) for name, unit in _units(type(value))})
     if isinstance(value, list | tuple):
         return type(value)([_convert(item, unit, rules) for item in value])
     if isinstance(value, dict):
         return {key: _convert(item, unit, rules) for key, item in value.items()}
-    return value if value is None else rules[unit](value)
+    return rules[unit](value)
 
 
 def _scaling(scale: np.ndarray, decimals: int) -> _Rules:
     shift, (across, down), mean = (scale - 1) / 2, scale.tolist(), float(np.sqrt(scale.prod()))
+    fine, fine_shift = scale * 10**decimals, shift * 10**decimals
     return {
         "": _plain,
-        "points": lambda points: (points * scale + shift).round(decimals),
+        "points": lambda points: np.rint(points * fine + fine_shift) / 10**decimals,
         "box": lambda box: (box * np.tile(scale, 2) + np.r_[shift, 0, 0]).round(decimals),
         "x": lambda x: round(float(x) * across + (across - 1) / 2, decimals),
         "y": lambda y: round(float(y) * down + (down - 1) / 2, decimals),

@@ -47,8 +47,9 @@ def _crests(strength: np.ndarray, smooth: np.ndarray, threshold: float) -> tuple
             xx = smooth[y + 1, x] + smooth[y + 1, x + 2] - 2 * smooth[y + 1, x + 1]
             yy = smooth[y, x + 1] + smooth[y + 2, x + 1] - 2 * smooth[y + 1, x + 1]
             xy = (smooth[y, x] + smooth[y + 2, x + 2] - smooth[y, x + 2] - smooth[y + 2, x]) / 4
-            angle = 0.5 * math.atan2(-2 * xy, yy - xx)
-            u, v = math.cos(angle), math.sin(angle)
+            # The direction of the sharpest downward bend, by the half-angle formulas, which are much faster than atan2.
+            cosine = (yy - xx) / (math.sqrt((yy - xx) ** 2 + 4 * xy**2) + 1e-30) if xy else 1.0 if yy >= xx else -1.0
+            u, v = math.sqrt(max(0.5 + cosine / 2, 0.0)), math.copysign(math.sqrt(max(0.5 - cosine / 2, 0.0)), -xy)
             ahead, behind = bilinear(strength, x + u, y + v), bilinear(strength, x - u, y - v)
             if here >= ahead and here > behind:
                 shift = 0.5 * (behind - ahead) / (ahead + behind - 2 * here)
