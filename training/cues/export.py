@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 
 import numpy as np
-import onnx
-import torch
 from onnxruntime import quantization
+
+from training.quantising import export_8_bit
 
 from . import examples, network, scenes
 
@@ -33,29 +32,6 @@ class _Calibration(quantization.CalibrationDataReader):
 
 
 def export(checkpoint: Path, data: Path, target: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        full = f"{scratch}/full.onnx"
-        axes = {name: {2: f"{name}_rows", 3: f"{name}_columns"} for name in ["image", *OUTPUTS]}
-        sample = (torch.zeros(1, 3, 64, 64),)
-        torch.onnx.export(
-            network.load(str(checkpoint)),
-            sample,
-            full,
-            input_names=["image"],
-            output_names=OUTPUTS,
-            dynamic_axes=axes,
-            dynamo=False,
-        )
-        # The last layers stay in floating point, so that the maps are smooth enough to locate peaks between pixels.
-        heads = ("/lines", "/figure", "/embedding", "/DepthToSpace", "/Sub", "/Mul")
-        exact = [node.name for node in onnx.load(full).graph.node if node.name.startswith(heads)]
-        quantization.quantize_static(
-            full,
-            target,
-            _Calibration(data),
-            per_channel=True,
-            reduce_range=True,  # 7-bit weights cannot overflow on processors without VNNI
-            activation_type=quantization.QuantType.QUInt8,
-            nodes_to_exclude=exact,
-            extra_options={"CalibMovingAverage": True},
-        )
+    # The last layers stay in floating point, so that the maps are smooth enough to locate peaks between pixels.
+    heads = ("/lines", "/figure", "/embedding", "/DepthToSpace", "/Sub", "/Mul")
+    export_8_bit(network.load(str(checkpoint)), OUTPUTS, _Calibration(data), lambda name: name.startswith(heads), target)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 from onnxruntime import quantization
+
+from training.quantising import export_8_bit
 
 from . import examples
 from .network import Descriptor
@@ -29,24 +29,4 @@ class _Calibration(quantization.CalibrationDataReader):
 def export(checkpoint: Path, data: Path, target: Path) -> None:
     network = Descriptor().eval()
     network.load_state_dict(torch.load(checkpoint))
-    with tempfile.TemporaryDirectory() as scratch:
-        full = f"{scratch}/full.onnx"
-        torch.onnx.export(
-            network,
-            (torch.zeros(1, 3, 32, 32),),
-            full,
-            input_names=["image"],
-            output_names=["descriptor"],
-            dynamic_axes={name: {2: f"{name}_rows", 3: f"{name}_columns"} for name in ("image", "descriptor")},
-            dynamo=False,
-        )
-        quantization.quantize_static(
-            full,
-            target,
-            _Calibration(data),
-            per_channel=True,
-            reduce_range=True,  # 7-bit weights cannot overflow on processors without VNNI
-            activation_type=quantization.QuantType.QUInt8,
-            nodes_to_quantize=[node.name for node in onnx.load(full).graph.node if node.name.startswith(("/trunk", "/head"))],
-            extra_options={"CalibMovingAverage": True},
-        )
+    export_8_bit(network, ["descriptor"], _Calibration(data), lambda name: not name.startswith(("/trunk", "/head")), target)

@@ -1,0 +1,35 @@
+"""From a PyTorch network to an 8-bit ONNX file."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import onnx
+import torch
+from onnxruntime import quantization
+
+
+def export_8_bit(
+    network: torch.nn.Module,
+    outputs: Sequence[str],
+    calibration: quantization.CalibrationDataReader,
+    stays_exact: Callable[[str], bool],
+    target: Path,
+) -> None:
+    """The network takes one RGB "image" of any size. Nodes whose names `stays_exact` accepts keep floating point."""
+    with tempfile.TemporaryDirectory() as scratch:
+        full, sample = f"{scratch}/full.onnx", (torch.zeros(1, 3, 64, 64),)
+        axes = {name: {2: f"{name}_rows", 3: f"{name}_columns"} for name in ["image", *outputs]}
+        torch.onnx.export(network, sample, full, input_names=["image"], output_names=outputs, dynamic_axes=axes, dynamo=False)
+        quantization.quantize_static(
+            full,
+            target,
+            calibration,
+            per_channel=True,
+            reduce_range=True,  # 7-bit weights cannot overflow on processors without VNNI
+            activation_type=quantization.QuantType.QUInt8,
+            nodes_to_exclude=[node.name for node in onnx.load(full).graph.node if stays_exact(node.name)],
+            extra_options={"CalibMovingAverage": True},
+        )
