@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -12,6 +13,10 @@ TEMPORARY = ".imparse-*.tmp"
 
 def cause(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
+
+
+def content_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def read_file(path: str | os.PathLike[str]) -> bytes:

@@ -54,7 +54,7 @@ def _parts(document: Document) -> Iterator[_Link]:
 
 def _among_curves(document: Document) -> Iterator[_Link]:
     for curve in document.curves.curves if document.curves else []:
-        yield from ((f"curve/{curve.id}", "occludes", f"curve/{other}") for other in curve.over or [] if other != curve.parent)
+        yield from ((f"curve/{curve.id}", "occludes", f"curve/{other}") for other in curve.over if other != curve.parent)
         if curve.parent:
             yield f"curve/{curve.id}", "branches", f"curve/{curve.parent}"
 
@@ -65,7 +65,7 @@ def _occlusions(document: Document) -> Iterator[GraphEdge]:
             yield GraphEdge(
                 source=f"surface/{pair.front}", target=f"surface/{pair.back}", relation="occludes", probability=pair.probability
             )
-        for overlay in document.layers.overlays or []:
+        for overlay in document.layers.overlays:
             yield from (
                 GraphEdge(source=f"{overlay.kind}/{overlay.id}", target=f"surface/{s}", relation="occludes") for s in overlay.over
             )
@@ -82,9 +82,7 @@ def _on_regions(view: View) -> Iterator[_Link]:
             (f"{item.kind}/{item.id}", "covers", name) for name in _main(at_points(labels, item.box[:2] + grid * item.box[2:]), 8)
         )
     for curve in view.part("curves").curves if view.document.curves else []:
-        yield from (
-            (f"curve/{curve.id}", "covers", name) for name in _main(at_points(labels, resampled(curve.points * 1.0, 2.0)), 2)
-        )
+        yield from ((f"curve/{curve.id}", "covers", name) for name in _main(at_points(labels, resampled(curve.points, 2.0)), 2))
     for stroke in view.document.sketch.strokes if view.document.sketch else []:
         if stroke.salience >= _SALIENT and len(stroke.points) > 1:
             points = resampled((stroke.points + 0.5) / view.frame.scale - 0.5, 3.0)

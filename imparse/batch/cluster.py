@@ -9,8 +9,8 @@ from typing import Any
 
 from imparse.errors import InputError, SettingsError
 
-from .jobs import Job, Outcome, Request
-from .pools import Processes, failed
+from .jobs import Job, Outcome, Request, failed
+from .pools import Processes
 
 _local = threading.local()
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from imparse.errors import InputError
-from imparse.files import TEMPORARY, cause, write_file
+from imparse.files import TEMPORARY, cause, content_hash, write_file
 
 DOCUMENT = "parse.json"
 LEDGER = ".imparse"
@@ -27,10 +27,6 @@ class _Record(msgspec.Struct, omit_defaults=True):
 class _Ledger(msgspec.Struct):
     owner: str = ""
     files: dict[str, _Record] = {}
-
-
-def _hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
 
 
 class Folder:
@@ -85,11 +81,11 @@ class Folder:
         ours = {
             name for name, digest in found.items() if name in records and digest in (records[name].sha256, records[name].before)
         }
-        changing = {name: data for name, (_, data) in files.items() if found.get(name) != _hash(data)}
+        changing = {name: data for name, (_, data) in files.items() if found.get(name) != content_hash(data)}
         for name in changing.keys() & found.keys() - ours:
             self._check_replaceable(name, force)
         for name, (key, data) in files.items():
-            records[name] = _Record(key, _hash(data), found.get(name, "") if name in changing else "")
+            records[name] = _Record(key, content_hash(data), found.get(name, "") if name in changing else "")
         self._save(owner, records)
         for name in ours.intersection(stale):
             (self.path / name).unlink()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import sys
@@ -14,7 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from imparse.document.header import is_json, read_header, split_documents
 from imparse.errors import InputError, SettingsError
-from imparse.files import cause, found_from, read_file
+from imparse.files import cause, content_hash, found_from, read_file
 
 from .folder import DOCUMENT, Folder
 from .jobs import Job
@@ -115,9 +114,7 @@ def _jobs_in(lines: Iterator[bytes], file: Found, documents_only: bool) -> Itera
         raise InputError("not a document, such as `imparse parse` or a stage command wrote")
     else:
         data = b"".join([first, *lines])
-        yield Job(
-            file.name if file.path == "-" else file.path, file.name, data=data, embedded_hash=hashlib.sha256(data).hexdigest()
-        )
+        yield Job(file.name if file.path == "-" else file.path, file.name, data=data, embedded_hash=content_hash(data))
 
 
 def _document_job(text: bytes, home: Path | None, label: str) -> Job:

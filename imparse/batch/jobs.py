@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +49,10 @@ class Job:
     error: str = ""
     """Why it has failed already."""
 
+    def without_content(self) -> Job:
+        """What an outcome needs of it, so that no image or document is sent back."""
+        return replace(self, data=None, document=None)
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -62,6 +66,10 @@ class Outcome:
     error: str = ""
     share: Any = None
     """Its part of an export that gathers all documents in one file."""
+
+
+def failed(job: Job, error: str) -> list[Outcome]:
+    return [Outcome(job.without_content(), error=error)]
 
 
 def page_folder(folder: Path, page: int) -> Path:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from imparse.errors import InputError
-from imparse.files import cause, located, owner_of
+from imparse.files import cause, content_hash, located, owner_of
 
 from .folder import DOCUMENT, Folder
 from .jobs import Job
@@ -55,7 +54,7 @@ class Placer:
             return replace(job, folder=job.home)
         folder = (self.out or job.home or DEFAULT_OUT) / job.name
         if not self._claim(folder, job, identity):
-            folder = folder.with_name(f"{folder.name}~{hashlib.sha256(os.fsencode(identity)).hexdigest()[:8]}")
+            folder = folder.with_name(f"{folder.name}~{content_hash(os.fsencode(identity))[:8]}")
         return replace(job, folder=folder)
 
     def _claim(self, folder: Path, job: Job, identity: str) -> bool:

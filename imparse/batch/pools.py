@@ -10,12 +10,11 @@ import sys
 import threading
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import replace
 from pathlib import Path
 from queue import LifoQueue, Queue
 from typing import Protocol
 
-from .jobs import Job, Outcome, Request
+from .jobs import Job, Outcome, Request, failed
 from .worker import prepare
 
 
@@ -30,10 +29,6 @@ class Pool(Protocol):
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def failed(job: Job, error: str) -> list[Outcome]:
-    return [Outcome(replace(job, data=None, document=None), error=error)]
 
 
 class ThisProcess:

@@ -22,7 +22,7 @@ from imparse.settings import Settings, resolve
 from imparse.view import View
 
 from .folder import DOCUMENT, Folder
-from .jobs import Job, Outcome, Request, page_folder
+from .jobs import Job, Outcome, Request, failed, page_folder
 
 
 def work(request: Request, job: Job) -> list[Outcome]:
@@ -46,11 +46,7 @@ def _guarded(job: Job, action: Callable[[], list[Outcome]]) -> list[Outcome]:
         logging.getLogger("imparse").debug("%s", job.path, exc_info=True)
         blame = "a fault in imparse" if job.document is None else "malformed document, or a fault in imparse"
         message = f"{blame} ({type(error).__name__}: {' '.join(str(error).split())[:200]}); --verbose shows where"
-    return [Outcome(_light(job), error=message)]
-
-
-def _light(job: Job) -> Job:
-    return dataclasses.replace(job, data=None, document=None)
+    return failed(job, message)
 
 
 def _parse_pages(request: Request, job: Job) -> list[Outcome]:
@@ -92,7 +88,10 @@ def _parse(request: Request, job: Job, sources: Sources, settings: Settings, ear
             view, folder, plan.stages if request.pictures else (), request.pictures and request.command == "parse", request.force
         )
     return Outcome(
-        _light(job), encode(view.document) if request.stream else b"", _summary(view.document), tuple(view.document.warnings)
+        job.without_content(),
+        encode(view.document) if request.stream else b"",
+        _summary(view.document),
+        tuple(view.document.warnings),
     )
 
 
@@ -116,7 +115,7 @@ def _render(request: Request, job: Job, document: Document) -> Outcome:
         if view.document.depth is None:
             products.pop("depth.png", None)
     save_products(view, folder, products, request.force)
-    return Outcome(_light(job), encode(document) if request.stream else b"", ", ".join(products), tuple(warnings))
+    return Outcome(job.without_content(), encode(document) if request.stream else b"", ", ".join(products), tuple(warnings))
 
 
 def _export(request: Request, job: Job, document: Document) -> Outcome:
@@ -127,7 +126,9 @@ def _export(request: Request, job: Job, document: Document) -> Outcome:
     share = share_of(view, request.form, folder.path, _summary(document))
     if products:
         save_products(view, folder, products, request.force)
-    return Outcome(_light(job), encode(document) if request.stream else b"", ", ".join(products) or "exported", share=share)
+    return Outcome(
+        job.without_content(), encode(document) if request.stream else b"", ", ".join(products) or "exported", share=share
+    )
 
 
 def _summary(document: Document) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,16 +13,12 @@ import numpy as np
 
 from imparse.document.model import File, Role, Source
 from imparse.errors import InputError
-from imparse.files import read_file
+from imparse.files import content_hash, read_file
 from imparse.image import Image
 
 from .formats import read_labels, read_pixels
 
 _ROLES = {"right": "right view", "regions": "label image", "calib": "calibration"}
-
-
-def _hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
 
 
 @contextmanager
@@ -39,13 +34,13 @@ def companions(paths: Mapping[Role, str]) -> dict[Role, File]:
     files = {}
     for role, path in paths.items():
         with _naming(role, path):
-            files[role] = File(path=path, sha256=_hash(read_file(path)))
+            files[role] = File(path=path, sha256=content_hash(read_file(path)))
     return files
 
 
 def array_file(data: bytes) -> File:
     """The record of an encoded array, which travels in the document."""
-    return File(path="array", sha256=_hash(data), data=base64.b64encode(data).decode())
+    return File(path="array", sha256=content_hash(data), data=base64.b64encode(data).decode())
 
 
 def _checked(file: File, what: str) -> bytes:
@@ -54,7 +49,7 @@ def _checked(file: File, what: str) -> bytes:
     if not Path(file.path).exists():
         raise InputError(f"the {what} {file.path} is gone (not found)")
     data = read_file(file.path)
-    if _hash(data) != file.sha256:
+    if content_hash(data) != file.sha256:
         raise InputError(f"the {what} {file.path} has changed since the document was made")
     return data
 
@@ -74,7 +69,9 @@ class Sources:
     ) -> Sources:
         pixels, notes = read_pixels(data, page)
         embedded = base64.b64encode(data).decode() if embed else None
-        source = Source(path=path, sha256=_hash(data), width=pixels.shape[1], height=pixels.shape[0], page=page, data=embedded)
+        source = Source(
+            path=path, sha256=content_hash(data), width=pixels.shape[1], height=pixels.shape[0], page=page, data=embedded
+        )
         return cls(source, inputs, megapixels, notes, pixels)
 
     def verify(self) -> bytes:

@@ -23,12 +23,12 @@ _SMALLEST = 240  # pixels; a diagram needs this much room however small the imag
 
 def layers_panel(view: View) -> tuple[np.ndarray, list[Key]]:
     layers = _layers(view)
-    return _panel(view, layers.surfaces, visible_surfaces(view.region_labels(), layers.surfaces))
+    return _panel(view, layers.surfaces, view.seen_surfaces())
 
 
 def draw_layers(view: View) -> np.ndarray:
     layers = _layers(view)
-    visible = visible_surfaces(view.region_labels(), layers.surfaces)
+    visible = view.seen_surfaces()
     top = _reading(view, layers, visible, f"{len(layers.surfaces)} surface{'s' * (len(layers.surfaces) != 1)}")
     stack = draw_stack(view.image.rgb, visible, layers.surfaces, top.shape[1])
     keys = [Key("hidden contour", VERMILION, "dashed")]

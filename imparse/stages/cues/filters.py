@@ -28,14 +28,15 @@ def _blur(values: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(values, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE)
 
 
-def _derivative(values: np.ndarray, across: int, down: int) -> np.ndarray:
+def derivative(values: np.ndarray, across: int, down: int) -> np.ndarray:
+    """A first or second derivative per pixel, by its orders across and down."""
     return cv2.Sobel(values, -1, across, down, scale=1 / 8 if across + down == 1 else 1 / 4, borderType=cv2.BORDER_REPLICATE)
 
 
 def _step_height(values: np.ndarray, sigma: float) -> np.ndarray:
     """The gradient, scaled to the height of the step that would cause it."""
     smooth = _blur(values, sigma)
-    power = _derivative(smooth, 1, 0) ** 2 + _derivative(smooth, 0, 1) ** 2
+    power = derivative(smooth, 1, 0) ** 2 + derivative(smooth, 0, 1) ** 2
     return 2.5 * sigma * np.sqrt(power if power.ndim == 2 else cv2.transform(power, np.ones((1, 3))))
 
 
@@ -65,9 +66,9 @@ def _ridge(brightness: np.ndarray) -> np.ndarray:
     best = np.zeros_like(brightness)
     for sigma in (1.2, 2.0, 3.2, 5.0):
         smooth = _blur(brightness, sigma)
-        xx, xy, yy = (_derivative(smooth, *order) for order in ((2, 0), (1, 1), (0, 2)))
+        xx, xy, yy = (derivative(smooth, *order) for order in ((2, 0), (1, 1), (0, 2)))
         spread, mean = np.hypot((xx - yy) / 2, xy), abs(xx + yy) / 2
-        slope = np.hypot(_derivative(smooth, 1, 0), _derivative(smooth, 0, 1))
+        slope = np.hypot(derivative(smooth, 1, 0), derivative(smooth, 0, 1))
         line = 2 * sigma**2 * np.minimum(spread, mean) - 0.8 * sigma * slope
         best = np.maximum(best, line / (1.5 + 4 * sigma**2 * np.median(spread[::4, ::4])))
     return best**2 / (best**2 + 0.4)
@@ -76,5 +77,5 @@ def _ridge(brightness: np.ndarray) -> np.ndarray:
 def _figure(boundary: np.ndarray) -> np.ndarray:
     """The lower side and the convex side of a boundary tend to be nearer; nearby boundaries gather on the convex side."""
     crowd = _blur(boundary, 8)
-    towards = np.dstack([_derivative(crowd, 1, 0), _derivative(crowd, 0, 1)]) / (crowd[..., None] + 0.02)
+    towards = np.dstack([derivative(crowd, 1, 0), derivative(crowd, 0, 1)]) / (crowd[..., None] + 0.02)
     return 8 * towards + np.array([0, 0.7], np.float32)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from imparse.document.layers import Occlusion
-from imparse.geometry.rasters import find_root
+from imparse.stages.regions.merging import merged
 
 _LEANING = 0.2  # the margin in probability at which ranks differ: about twice the error of sampling
 
@@ -34,7 +34,7 @@ def partial_order(layers: np.ndarray, unions: np.ndarray, contacts: np.ndarray, 
 
     A relation's probability is the share of the `samples` of layers that agree with it. They also break ties within a layer.
     """
-    groups = _groups(len(layers), unions)
+    groups = merged(len(layers), np.ascontiguousarray(unions, np.int64).reshape(-1, 2), np.ones(len(unions), bool))
     mean_layers = np.bincount(groups, samples.mean(0)) / np.bincount(groups)
     depths = np.argsort(np.lexsort([mean_layers, layers[np.unique(groups, return_index=True)[1]]]))
     gaps = depths[groups[contacts[:, 0]]] - depths[groups[contacts[:, 1]]]
@@ -49,14 +49,6 @@ def partial_order(layers: np.ndarray, unions: np.ndarray, contacts: np.ndarray, 
     shown = agreeing >= certainty
     occludes, nearer = _relations(len(ranks), numbers[front[shown]], numbers[back[shown]], agreeing[shown])
     return Order(numbers[groups], np.sort(ranks), occludes, nearer)
-
-
-def _groups(count: int, unions: np.ndarray) -> np.ndarray:
-    parents = np.arange(count)
-    for first, second in unions.tolist():
-        low, high = sorted((find_root(parents, first), find_root(parents, second)))
-        parents[high] = low
-    return np.unique([find_root(parents, node) for node in range(count)], return_inverse=True)[1]
 
 
 def _ranks(depths: np.ndarray, front: np.ndarray, back: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from imparse.geometry.rasters import at_points, bilinear
 from imparse.geometry.tracing import crests, trace
 from imparse.image import Image, resized
 from imparse.kernel import kernel
+from imparse.stages.cues.filters import derivative
 
 from .chains import Chains
 
@@ -45,7 +46,7 @@ class Proposals:
 def propose(image: Image, boundary: np.ndarray, ridge: np.ndarray, faintest: float) -> Proposals:
     """`faintest` is the least contrast, in grey levels, that the filters report."""
     smooth = _blurred(image.opponent, 0.9)
-    steps = 2.8 * np.sqrt(cv2.transform(_derivative(smooth, 1, 0) ** 2 + _derivative(smooth, 0, 1) ** 2, _SUM))
+    steps = 2.8 * np.sqrt(cv2.transform(derivative(smooth, 1, 0) ** 2 + derivative(smooth, 0, 1) ** 2, _SUM))
     clutter = typical(steps)
     ground = typical(image.grey)
     apart = abs(cv2.GaussianBlur(image.grey, (3, 3), 0) - ground)
@@ -84,10 +85,6 @@ def _blurred(values: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(values, (2 * round(2.7 * sigma) + 1,) * 2, sigma, borderType=cv2.BORDER_REPLICATE)
 
 
-def _derivative(values: np.ndarray, across: int, down: int) -> np.ndarray:
-    return cv2.Sobel(values, -1, across, down, scale=1 / 8 if across + down == 1 else 1 / 4, borderType=cv2.BORDER_REPLICATE)
-
-
 def typical(values: np.ndarray) -> np.ndarray:
     """The median within about 14 pixels, of values from 0 to 255."""
     median = cv2.medianBlur(cv2.convertScaleAbs(values[::4, ::4]), 7).astype(np.float32)
@@ -108,9 +105,9 @@ def _lines_and_spots(smooth: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
 
 def _curvatures(plane: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
     """From the Hessian's eigenvalues, less the slope, since the shoulders of a step curve too."""
-    xx, xy, yy = (_derivative(plane, *order) for order in ((2, 0), (1, 1), (0, 2)))
+    xx, xy, yy = (derivative(plane, *order) for order in ((2, 0), (1, 1), (0, 2)))
     spread, mean = cv2.magnitude((xx - yy) / 2, xy), abs(xx + yy) / 2
-    slope = cv2.magnitude(_derivative(plane, 1, 0), _derivative(plane, 0, 1)) / scale
+    slope = cv2.magnitude(derivative(plane, 1, 0), derivative(plane, 0, 1)) / scale
     slope = cv2.magnitude(slope, 0.7 * (mean + spread))  # rounds off the cusp on the axis, which would misplace the crest
     return 9 * scale**2 * (mean + spread - 0.9 * slope), 12 * scale**2 * (mean - spread - 0.5 * slope)
 
