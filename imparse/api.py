@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Collection, Mapping
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict, Unpack
 
 import msgspec
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from .batch.folder import DOCUMENT, Folder
 from .document.codec import as_builtins, decode, encode
-from .document.model import Document, File, Role
+from .document.model import Document, File
 from .errors import InputError, SettingsError
-from .files import read_file
-from .pipeline import StoredMaps, open_view, resume, run
-from .products import EXPORTS, OVERVIEW, PICTURES, available, exports, file_bytes
+from .pipeline.reuse import resume
+from .pipeline.running import StoredMaps, open_view, restore_maps, run
+from .pipeline.table import PARSE, STAGES
+from .pipeline.view import View
 from .reading.depths import as_8_bits
+from .reading.roles import ROLES
 from .reading.sources import Sources, array_file, companions
-from .saving import save_products, save_result, stored_maps
-from .settings import STAGES, Settings, dotted, read_preset, resolve, spelled_out
-from .view import View
+from .results.folder import DOCUMENT, Folder
+from .results.products import EXPORTS, OVERVIEW, PICTURES, available, exports, file_bytes
+from .results.saving import save_products, save_result, stored_maps
+from .runtime.files import read_file
+from .settings import Settings, dotted, read_preset, resolve, spelled_out
 
 if TYPE_CHECKING:
     import networkx
@@ -67,6 +71,10 @@ class Result:
             raise AttributeError(f"a result has no attribute {name!r}")
         return getattr(self.document, name)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The image is read again when it is needed, so only the document and its maps travel."""
+        return _unpickled, (encode(self.document), self._view.maps, self._stored)
+
     def __repr__(self) -> str:
         return f"<imparse.Result of {self.document.image.path}: {', '.join(self.document.stages)}>"
 
@@ -80,7 +88,7 @@ class Result:
     @cached_property
     def region_labels(self) -> np.ndarray | None:
         """The id of each pixel's region, at full size; 0 is transparent."""
-        return None if self.document.regions is None else self._view.region_labels(full=True)
+        return None if self.document.regions is None else self._view.region_labels(full=True).copy()
 
     @cached_property
     def surface_labels(self) -> np.ndarray | None:
@@ -90,6 +98,7 @@ class Result:
     @property
     def maps(self) -> dict[str, np.ndarray]:
         """The depth stage's dense maps, such as "disparity", "nearness" and "normals", as they are stored in `data/`."""
+        restore_maps(self._view, self._stored)
         return {Path(name).stem: values for name, values in self._view.maps.items()}
 
     def picture(self, name: str = "parse") -> np.ndarray:
@@ -101,6 +110,8 @@ class Result:
         }
         if name not in products:
             raise SettingsError(f"this result has no picture '{name}'; choose from {', '.join(products)}")
+        if products[name].reads_maps:
+            restore_maps(self._view, self._stored)
         return products[name].make(self._view).copy()
 
     def to_json(self) -> str:
@@ -109,18 +120,36 @@ class Result:
     def save(self, folder: PathLike, pictures: bool = True, force: bool = False) -> None:
         """Write parse.json, `data/` and the pictures into this very folder."""
         stages = self.document.stages
-        save_result(self._view, Folder(Path(folder)), stages if pictures else (), pictures and len(stages) > 1, force)
+        with Folder.locked(Path(folder)) as locked:
+            _log(save_result(self._view, locked, stages if pictures else (), pictures and len(stages) > 1, force, self._stored))
 
     def export(self, form: str, folder: PathLike, force: bool = False) -> list[Path]:
         """Write the files of "svg", "ora", "ply", "graphml" or "html" into a folder, and return their paths."""
-        if form not in EXPORTS:
-            raise SettingsError(f"cannot export one result as '{form}'; choose from {', '.join(EXPORTS)}")
-        products = exports(self.document, form)
-        save_products(self._view, Folder(Path(folder)), products, force)
-        return [Path(folder, name) for name in products]
+        forms = [name for name, products in EXPORTS.items() if not all(product.gathered for product in products.values())]
+        if form not in forms:
+            raise SettingsError(f"cannot export one result as '{form}'; choose from {', '.join(forms)}")
+        products = {name: product for name, product in exports(self.document, form).items() if not product.gathered}
+        names, notes = save_products(self._view, Path(folder), products, force, self._stored)
+        _log(notes)
+        return [Path(folder, name) for name in names]
+
+
+def _log(notes: list[str]) -> None:
+    for note in notes:
+        logging.getLogger("imparse").info("%s", note)
+
+
+def _unpickled(document: bytes, maps: dict[str, np.ndarray], stored: StoredMaps | None) -> Result:
+    view = open_view(decode(document))
+    view.maps = maps
+    return Result(view, stored)
 
 
 Input: TypeAlias = PathLike | np.ndarray | Result
+
+
+class StageFunction(Protocol):
+    def __call__(self, image: Input, **keywords: Unpack[Keywords]) -> Result: ...
 
 
 def load(document: PathLike | bytes | Mapping[str, Any]) -> Result:
@@ -134,7 +163,7 @@ def load(document: PathLike | bytes | Mapping[str, Any]) -> Result:
     path = Path(document, DOCUMENT) if Path(document).is_dir() else Path(document)
     stored = partial(stored_maps, [Folder(path.parent)])
     try:
-        return Result(open_view(decode(read_file(path), path.parent), stored), stored)
+        return Result(open_view(decode(read_file(path), path.parent)), stored)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -148,15 +177,16 @@ def _pixels(array: np.ndarray) -> np.ndarray:
     return samples[..., [0, 0, 0, 1][: samples.shape[2] + 2]] if samples.shape[2] < 3 else samples
 
 
-def _companions(keywords: Mapping[str, Any]) -> dict[Role, File]:
-    files: dict[Role, File] = {}
-    for role in ("right", "regions", "calib"):
-        if isinstance(given := keywords.get(role), np.ndarray):
-            files[role] = array_file(
-                file_bytes(".png", _pixels(given)) if role == "right" else file_bytes(".tif", given.astype(np.int32))
+def _companions(keywords: Mapping[str, Any]) -> dict[str, File]:
+    files: dict[str, File] = {}
+    for name, role in ROLES.items():
+        if isinstance(given := keywords.get(name), np.ndarray):
+            encoded = (
+                file_bytes(".png", _pixels(given)) if role.content == "pixels" else file_bytes(".tif", given.astype(np.int32))
             )
+            files[name] = array_file(encoded)
         elif given is not None:
-            files |= companions({cast(Role, role): os.fspath(given)})
+            files |= companions({name: os.fspath(given)})
     return files
 
 
@@ -173,8 +203,8 @@ def _run(command: str, image: Input, keywords: Mapping[str, Any]) -> Result:
     if unknown := keywords.keys() - Keywords.__annotations__.keys():
         raise TypeError(f"{command}() got an unexpected keyword argument {min(unknown)!r}")
     skip = [keywords["skip"]] if isinstance(keywords.get("skip"), str) else keywords.get("skip", ())
-    if unknown := set(skip) - set(STAGES):
-        raise SettingsError(f"no stage '{min(unknown)}' to skip; the stages are {', '.join(STAGES)}")
+    if unknown := set(skip) - set(PARSE):
+        raise SettingsError(f"no stage '{min(unknown)}' to skip; the stages are {', '.join(PARSE)}")
     preset = read_preset(Path(keywords["pipeline"])) if keywords.get("pipeline") else None
     changes = dotted(keywords.get("settings", {})) | spelled_out(command, keywords)
     try:
@@ -195,31 +225,12 @@ def parse(image: Input, **keywords: Unpack[Keywords]) -> Result:
     return _run("parse", image, keywords)
 
 
-def sketch(image: Input, **keywords: Unpack[Keywords]) -> Result:
-    """The primal sketch: strokes, their nodes, and textures."""
-    return _run("sketch", image, keywords)
+def function_of(stage: str) -> StageFunction:
+    """The function that runs a stage of the table, and those that it needs."""
 
+    def function(image: Input, **keywords: Unpack[Keywords]) -> Result:
+        return _run(stage, image, keywords)
 
-def regions(image: Input, **keywords: Unpack[Keywords]) -> Result:
-    """Regions by data-driven Markov chain Monte Carlo; takes `steps` and `alternatives`."""
-    return _run("regions", image, keywords)
-
-
-def objects(image: Input, **keywords: Unpack[Keywords]) -> Result:
-    """Faces and text."""
-    return _run("objects", image, keywords)
-
-
-def curves(image: Input, **keywords: Unpack[Keywords]) -> Result:
-    """Thin curves, parallel groups and trees; takes `polarity`."""
-    return _run("curves", image, keywords)
-
-
-def layers(image: Input, **keywords: Unpack[Keywords]) -> Result:
-    """Surfaces, their order and their hidden parts; takes `regions`, `right` and `alternatives`."""
-    return _run("layers", image, keywords)
-
-
-def depth(image: Input, **keywords: Unpack[Keywords]) -> Result:
-    """Depth from stereo with `right`, from shading with `source="shading"`, or else from the layers."""
-    return _run("depth", image, keywords)
+    function.__name__, function.__qualname__, function.__module__ = stage, stage, "imparse"
+    function.__doc__ = f"{STAGES[stage].summary} It takes what `parse` takes."
+    return function

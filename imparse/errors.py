@@ -5,6 +5,8 @@ class ImparseError(Exception):
     """The base of imparse's own errors."""
 
     exit_status = 1
+    ends_run = False
+    """Whether the rest of a batch would fail in the same way."""
 
 
 class InputError(ImparseError):
@@ -15,3 +17,13 @@ class SettingsError(ImparseError):
     """An option or a preset is wrong, so nothing is run."""
 
     exit_status = 2
+
+
+class ModelError(ImparseError):
+    """A model that the settings call for cannot be had."""
+
+    ends_run = True
+
+
+class NewerDocumentError(InputError):
+    """A later release wrote the document, so this one must not replace it unasked."""

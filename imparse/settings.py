@@ -9,18 +9,18 @@ from typing import Any
 
 import msgspec
 
-from . import __version__
+from .document.migrations import current_settings
 from .errors import SettingsError
-from .options import Count, Options, Share, Weight
+from .runtime.version import __version__
 from .stages.cues.settings import CueSettings
 from .stages.curves.settings import CurveSettings
 from .stages.depth.settings import DepthSettings
+from .stages.features.settings import FeatureSettings
 from .stages.layers.settings import LayerSettings
 from .stages.objects.settings import ObjectSettings
+from .stages.options import Count, Options, Share, Weight
 from .stages.regions.settings import RegionSettings
 from .stages.sketch.settings import SketchSettings
-
-STAGES = ("sketch", "regions", "objects", "curves", "layers", "depth")
 
 # The settings that have an option or a keyword of their own.
 SHORTHANDS = {
@@ -38,6 +38,7 @@ class Settings(Options, frozen=True):
     working_size: Weight = 1.0
     """Larger images are shrunk to this many megapixels before they are parsed; 0 keeps the full size."""
     cues: CueSettings = CueSettings()
+    features: FeatureSettings = FeatureSettings()
     sketch: SketchSettings = SketchSettings()
     regions: RegionSettings = RegionSettings()
     objects: ObjectSettings = ObjectSettings()
@@ -58,7 +59,7 @@ def read_preset(pipeline: str | Path) -> dict[str, Any]:
     """The changes that a named preset or a TOML file makes, by dotted key."""
     path = presets().get(str(pipeline), Path(pipeline))
     try:
-        changes = dotted(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        changes = dotted(current_settings(tomllib.loads(path.read_text(encoding="utf-8-sig"))))
         changed(Settings(), changes)
     except FileNotFoundError:
         raise SettingsError(f"no preset or file named '{pipeline}'; the presets are {', '.join(presets())}") from None
@@ -89,6 +90,12 @@ def dotted(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     for key, value in table.items():
         flat |= dotted(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
     return flat
+
+
+def known(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a nested table's values that are settings, by dotted key."""
+    keys = dotted(msgspec.to_builtins(Settings()))
+    return {key: value for key, value in dotted(table).items() if key in keys}
 
 
 def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:

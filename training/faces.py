@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from imparse.image import resized
-from imparse.networks import WEIGHTS
+from imparse.runtime.manifest import WEIGHTS
 from imparse.stages.objects.cascade import Proposal, propose_faces
 from imparse.stages.objects.face import INSIDE, SIZE, FaceModel, best_frame, likelihood_ratio, standardised, upright_frame
 from imparse.stages.objects.patches import cut

@@ -13,9 +13,11 @@ from pathlib import Path, PurePosixPath
 
 from imparse.document.header import is_json, read_header, split_documents
 from imparse.errors import InputError, SettingsError
-from imparse.files import cause, content_hash, found_from, read_file
+from imparse.reading.roles import ROLES
+from imparse.results.earlier import EARLIER
+from imparse.results.folder import DOCUMENT, LEDGER, Folder
+from imparse.runtime.files import cause, content_hash, found_from, read_file
 
-from .folder import DOCUMENT, Folder
 from .jobs import Job
 
 _IMAGES = re.compile(r"\.(jpe?g|jpe|jfif|a?png|tiff?|webp|hei[cf]|hif|avif|bmp|gif|p[nbgpf]m)$", re.IGNORECASE)
@@ -74,7 +76,9 @@ def _walk(folder: str, below: str, barred: set[str], without_results: bool) -> I
     except OSError as error:
         yield Found(folder, below, cause(error))
         return
-    results = {below + name for name in Folder(Path(folder)).keys} if without_results else set()
+    written = Folder(Path(folder)).keys
+    results = {below + name for name in written} if without_results else set()
+    names = [name for name in names if not (written and name == EARLIER and any(Path(folder, name).glob(f"*/{LEDGER}")))]
     for name in names:
         path = os.path.join(folder, name)
         inside = (
@@ -141,7 +145,7 @@ class Companion:
         self.role, self.path = role, path
         self.index: dict[str, list[str]] | None = defaultdict(list) if os.path.isdir(path) else None
         for file in _walk(path, "", set(), False) if self.index is not None else ():
-            if self.index is not None and (role == "calib") != _is_wanted(file.name, documents=False):
+            if self.index is not None and (ROLES[role].content == "text") != _is_wanted(file.name, documents=False):
                 self.index[os.path.splitext(file.name)[0]].append(file.path)
 
     def attach(self, job: Job) -> Job:

@@ -44,7 +44,7 @@ class Job:
     home: Path | None = None
     """The folder that the document lay in."""
     page: int = 1
-    companions: dict[Any, str] = field(default_factory=dict)
+    companions: dict[str, str] = field(default_factory=dict)
     folder: Path | None = None
     error: str = ""
     """Why it has failed already."""
@@ -64,12 +64,16 @@ class Outcome:
     summary: str = ""
     warnings: tuple[str, ...] = ()
     error: str = ""
-    share: Any = None
-    """Its part of an export that gathers all documents in one file."""
+    ends_run: bool = False
+    notes: tuple[str, ...] = ()
+    """What was done to the user's files."""
+    folder: Path | None = None
+    shares: dict[str, Any] = field(default_factory=dict)
+    """By file, its part of the exports that gather a whole folder; None if the part that is there no longer holds."""
 
 
-def failed(job: Job, error: str) -> list[Outcome]:
-    return [Outcome(job.without_content(), error=error)]
+def failed(job: Job, error: str, ends_run: bool = False) -> list[Outcome]:
+    return [Outcome(job.without_content(), error=error, ends_run=ends_run)]
 
 
 def page_folder(folder: Path, page: int) -> Path:

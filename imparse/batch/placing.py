@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from imparse.document.header import BYTE_ORDER_MARK, read_header
 from imparse.errors import InputError
-from imparse.files import cause, content_hash, located, owner_of
+from imparse.results.folder import DOCUMENT, Folder
+from imparse.runtime.files import cause, content_hash, located, owner_of, read_file
 
-from .folder import DOCUMENT, Folder
 from .jobs import Job
 
 DEFAULT_OUT = Path("imparse-out")
@@ -53,13 +56,36 @@ class Placer:
         ):
             return replace(job, folder=job.home)
         folder = (self.out or job.home or DEFAULT_OUT) / job.name
-        if not self._claim(folder, job, identity):
-            folder = folder.with_name(f"{folder.name}~{content_hash(os.fsencode(identity))[:8]}")
-        return replace(job, folder=folder)
+        own = folder.with_name(f"{folder.name}~{content_hash(os.fsencode(identity))[:8]}")
+        if not Folder(own).owner:
+            for other in self._candidates(folder):
+                if self._claim(other, job, identity):
+                    return replace(job, folder=other)
+        return replace(job, folder=own)
+
+    @staticmethod
+    def _candidates(folder: Path) -> Iterator[Path]:
+        """The folder of that name, then those that other images of that name got: this image may be one of them, moved."""
+        yield folder
+        yield from (other for other in sorted(folder.parent.glob(f"{glob.escape(folder.name)}~*")) if Folder(other).owner)
 
     def _claim(self, folder: Path, job: Job, identity: str) -> bool:
         owner, own = Folder(folder).owner, folder == job.home and os.path.basename(job.label) == DOCUMENT
-        if not own and (folder.is_file() or owner not in ("", owner_of(job.path, job.embedded_hash, folder))):
+        is_anothers = owner not in ("", owner_of(job.path, job.embedded_hash, folder)) and not _has_moved(folder, owner, job)
+        if not own and (folder.is_file() or is_anothers):
             return False
         # Names that differ only in case are one folder on many disks.
         return self.claims.setdefault(os.path.abspath(folder).casefold(), identity) == identity
+
+
+def _has_moved(folder: Path, owner: str, job: Job) -> bool:
+    """Whether the folder's image is no longer where it was, and the job's has its content."""
+
+    def hash_of(path: str | Path) -> str | None:
+        return content_hash(read_file(path)) if os.path.isfile(path) else None
+
+    try:
+        recorded = read_header(read_file(folder / DOCUMENT).removeprefix(BYTE_ORDER_MARK)).image
+        return not recorded.data and hash_of(job.path) == recorded.sha256 != hash_of(folder / owner)
+    except InputError:
+        return False

@@ -5,23 +5,26 @@ from __future__ import annotations
 import dataclasses
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from imparse.document.codec import decode, encode
 from imparse.document.model import Document
-from imparse.errors import ImparseError, InputError
-from imparse.files import cause, read_file
-from imparse.pipeline import open_view, resume, run
-from imparse.products import EXPORTS, OVERVIEW, PICTURES, available, exports
+from imparse.document.summary import summary
+from imparse.errors import ImparseError, InputError, NewerDocumentError
+from imparse.pipeline.reuse import resume
+from imparse.pipeline.running import StoredMaps, open_view, restore_maps, run
 from imparse.reading.formats import count_pages
 from imparse.reading.sources import Sources, companions
-from imparse.saving import save_products, save_result, stored_maps
+from imparse.results.folder import DOCUMENT, Folder
+from imparse.results.products import OVERVIEW, PICTURES, available, exports, outdated_shares
+from imparse.results.saving import save_products, save_result, stored_maps
+from imparse.runtime.files import cause, read_file
 from imparse.settings import Settings, resolve
-from imparse.view import View
 
-from .folder import DOCUMENT, Folder
 from .jobs import Job, Outcome, Request, failed, page_folder
 
 
@@ -37,7 +40,7 @@ def _guarded(job: Job, action: Callable[[], list[Outcome]]) -> list[Outcome]:
     try:
         return action()
     except ImparseError as error:
-        message = str(error)
+        return failed(job, str(error), error.ends_run)
     except MemoryError:
         message = "out of memory; try a smaller --working-size or fewer --jobs"
     except OSError as error:
@@ -68,40 +71,56 @@ def _continue(request: Request, job: Job, document: Document) -> Outcome:
     return _parse(request, job, *resume(document, request.preset, request.changes, companions(job.companions)), [document])
 
 
-def _target(job: Job) -> Folder:
+def _target(job: Job) -> Path:
     assert job.folder is not None
-    return Folder(job.folder if job.folder == job.home else page_folder(job.folder, job.page))
+    return job.folder if job.folder == job.home else page_folder(job.folder, job.page)
 
 
-def _parse(request: Request, job: Job, sources: Sources, settings: Settings, earlier: list[Document]) -> Outcome:
-    folder = _target(job) if job.folder else None
-    if folder and (text := folder.read(DOCUMENT)):
-        try:
-            earlier = [*earlier, decode(text, folder.path)]
-        except InputError as error:
-            if "newer version" in str(error) and not request.force:
-                raise InputError(f"{folder.path / DOCUMENT}: {error}, or use --force") from None
-    places = [place for place in (folder, job.home and Folder(job.home)) if place]
-    view, plan = run(request.command, sources, settings, request.skip, earlier, partial(stored_maps, places), request.force)
-    if folder:
-        save_result(
-            view, folder, plan.stages if request.pictures else (), request.pictures and request.command == "parse", request.force
-        )
-    return Outcome(
-        job.without_content(),
-        encode(view.document) if request.stream else b"",
-        _summary(view.document),
-        tuple(view.document.warnings),
-    )
+def _stored(job: Job) -> StoredMaps:
+    places = [place for place in (job.folder and _target(job), job.home) if place]
+    return lambda document: stored_maps([Folder(place) for place in places], document)
 
 
-def _view(job: Job, document: Document) -> View:
-    return open_view(document, partial(stored_maps, [_target(job), *([Folder(job.home)] if job.home else [])]))
+def _held(text: bytes | None, folder: Path, force: bool) -> list[Document]:
+    """The document in a result folder, if it can be read. If not, saving keeps it as it is."""
+    try:
+        return [decode(text, folder)] if text else []
+    except NewerDocumentError as error:
+        if force:
+            return []
+        raise InputError(f"{folder / DOCUMENT}: {error}, or use --force") from None
+    except InputError:
+        return []
+
+
+def _parse(request: Request, job: Job, sources: Sources, settings: Settings, given: list[Document]) -> Outcome:
+    stored = _stored(job)
+    command = partial(run, request.command, sources, settings, request.skip, stored=stored)
+    if not job.folder:
+        return _done(request, job, command(earlier=given, force=request.force)[0].document)
+    target = _target(job)
+    text = Folder(target).read(DOCUMENT)
+    held = _held(text, target, request.force)
+    view, plan = command(earlier=given + held, force=request.force)
+    with Folder.locked(target) as folder:
+        if (now := folder.read(DOCUMENT)) != text:  # another command has written here meanwhile, and its stages may hold too
+            held, maps = _held(now, target, request.force), view.maps
+            view, plan = command(earlier=[view.document, *held])
+            view.maps = view.maps or maps
+        pictured = plan.stages if request.pictures else ()
+        notes = save_result(view, folder, pictured, request.pictures and request.command == "parse", request.force, stored)
+    outdated = outdated_shares(held[0] if held else None, view.document) if now else []
+    return _done(request, job, view.document, notes=tuple(notes), shares=dict.fromkeys(outdated), folder=target)
+
+
+def _done(request: Request, job: Job, document: Document, **more: object) -> Outcome:
+    fields = {"summary": summary(document), "warnings": tuple(document.warnings)} | more
+    return Outcome(job.without_content(), encode(document) if request.stream else b"", **fields)  # type: ignore[arg-type]
 
 
 def _render(request: Request, job: Job, document: Document) -> Outcome:
     """Without its image, a document is drawn over its own synthesis, and pictures drawn over the image are left as they are."""
-    view, folder, warnings = _view(job, document), _target(job), []
+    view, warnings = open_view(document), []
     products = available((OVERVIEW if len(document.stages) > 1 else {}) | PICTURES, document, document.stages)
     try:
         view.image  # noqa: B018
@@ -109,37 +128,22 @@ def _render(request: Request, job: Job, document: Document) -> Outcome:
         from imparse.render.synthesis import stand_in
 
         warnings.append(f"{error}; the pictures are drawn from the document alone")
-        products = {name: p for name, p in products.items() if "synthesis" in name or not folder.holds(name, p.key(document))}
-        products = {name: dataclasses.replace(p, over_image="synthesis" in name) for name, p in products.items()}
+        folder = Folder(_target(job))
+        products = {name: p for name, p in products.items() if not (p.over_image and folder.holds(name, p.key(document)))}
+        products = {name: dataclasses.replace(p, alone=p.over_image) for name, p in products.items()}
+        with suppress(InputError):
+            restore_maps(view, _stored(job))
         view = stand_in(view)
         if view.document.depth is None:
             products.pop("depth.png", None)
-    save_products(view, folder, products, request.force)
-    return Outcome(job.without_content(), encode(document) if request.stream else b"", ", ".join(products), tuple(warnings))
+    names, notes = save_products(view, _target(job), products, request.force, _stored(job))
+    return _done(request, job, document, summary=", ".join(names), warnings=tuple(warnings), notes=tuple(notes))
 
 
 def _export(request: Request, job: Job, document: Document) -> Outcome:
-    from imparse.export.collection import share_of
-
-    view, folder = _view(job, document), _target(job)
-    products = exports(document, request.form) if request.form in EXPORTS else {}
-    share = share_of(view, request.form, folder.path, _summary(document))
-    if products:
-        save_products(view, folder, products, request.force)
-    return Outcome(
-        job.without_content(), encode(document) if request.stream else b"", ", ".join(products) or "exported", share=share
-    )
-
-
-def _summary(document: Document) -> str:
-    kinds = [item.kind for item in document.objects or []]
-    counts = {
-        "stroke": document.sketch and len(document.sketch.strokes),
-        "region": document.regions and len(document.regions),
-        "face": document.objects is not None and kinds.count("face"),
-        "text line": document.objects is not None and kinds.count("text"),
-        "curve": document.curves and len(document.curves.curves),
-        "surface": document.layers and len(document.layers.surfaces),
-    }
-    words = [f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if type(count) is int]
-    return ", ".join(words + ([f"depth from {document.depth.source}"] if document.depth else []))
+    view, products = open_view(document), exports(document, request.form)
+    own = {name: product for name, product in products.items() if not product.gathered}
+    shares = {name: product.make(view) for name, product in products.items() if product.gathered}
+    names, notes = save_products(view, _target(job), own, request.force, _stored(job)) if own else ([], [])
+    done = ", ".join(names) or "exported"
+    return _done(request, job, document, summary=done, warnings=(), notes=tuple(notes), shares=shares, folder=_target(job))

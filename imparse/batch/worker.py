@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import gc
-import logging
 import os
 import pickle
 import sys
 import threading
 from queue import SimpleQueue
 from typing import Any
+
+from imparse.runtime.messages import send_to_standard_error
 
 
 def prepare(threads: int, log_level: int) -> None:
@@ -20,12 +21,7 @@ def prepare(threads: int, log_level: int) -> None:
     import cv2
 
     cv2.setNumThreads(threads)
-    logger = logging.getLogger("imparse")
-    logger.setLevel(log_level)
-    if not logger.handlers:
-        logger.addHandler(logging.StreamHandler())
-        logger.handlers[0].setFormatter(logging.Formatter("imparse: %(message)s"))
-        logger.propagate = False
+    send_to_standard_error(log_level)
 
 
 def _listen(inbox: SimpleQueue[Any]) -> None:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import click
 import msgspec
 
 from imparse import __version__
+from imparse.pipeline.table import PARSE, STAGES
 from imparse.settings import presets, read_preset, resolve
 
 from . import options as o
+from .models import models
 from .running import run_on_documents, run_stages
 
 FORMS = ("svg", "ora", "ply", "coco", "csv", "graphml", "html")
@@ -57,48 +59,19 @@ def _command(
     imparse.command(name, help=text, short_help=text.partition("\n")[0], epilog=_examples(*examples))(call)
 
 
-def _stage(name: str, text: str, options: Sequence[o.Option], *examples: str) -> None:
+def _stage(name: str, text: str, own: Collection[str], examples: Sequence[str]) -> None:
+    options = [option for key, option in o.OF_STAGES.items() if key in own]
     _command(name, run_stages, text, [*options, *o.COMMON], *(f"{name} {example}" for example in examples))
 
 
 _stage(
     "parse",
     "Run every stage and join them in one parse graph.",
-    [o.SKIP, o.STEPS, o.ALTERNATIVES, o.POLARITY, o.REGIONS, *o.STEREO, *o.SHADING],
-    "photo.jpg -o out",
-    "photos/ -o out --pipeline fast --skip objects",
-    "left.png --right right.png -o out",
+    {"skip"}.union(*(STAGES[name].options for name in PARSE)),
+    ["photo.jpg -o out", "photos/ -o out --pipeline fast --skip objects", "left.png --right right.png -o out"],
 )
-_stage(
-    "sketch",
-    "Find the primal sketch: strokes and textures.",
-    [],
-    "a.jpg -o out --detail 0.3",
-    "a.jpg | jq '.sketch.strokes | length'",
-)
-_stage(
-    "regions",
-    "Find regions by data-driven Markov chain Monte Carlo.",
-    [o.STEPS, o.ALTERNATIVES],
-    "a.jpg -o out --alternatives 3",
-    "a.jpg -o out --set regions.trace=true",
-)
-_stage("objects", "Find faces and text.", [], "sign.jpg | jq -r '.objects[].text // empty'")
-_stage("curves", "Find thin curves, parallel groups and trees.", [o.POLARITY], "retinas/ -o out --polarity dark")
-_stage(
-    "layers",
-    "Find surfaces, their order and their hidden parts.",
-    [o.REGIONS, o.STEPS, o.ALTERNATIVES, *o.STEREO],
-    "a.jpg -o out",
-    "a.jpg --regions labels.png -o out",
-)
-_stage(
-    "depth",
-    "Find depth from stereo, from shading or from one photo.",
-    [*o.STEREO, *o.SHADING, o.REGIONS],
-    "left.png --right right.png --calib calib.txt -o out",
-    "cloth.png --from shading -o out",
-)
+for _entry in STAGES.values():
+    _stage(_entry.name, _entry.summary, _entry.options, _entry.examples)
 _command(
     "render",
     run_on_documents,
@@ -125,16 +98,17 @@ def pipelines(name: str | None) -> None:
         for preset, path in presets().items():
             click.echo(f"{preset:12} {path.read_text(encoding='utf-8').splitlines()[0].lstrip('# ')}")
     else:
+        import tomli_w
+
         settings = msgspec.to_builtins(resolve(read_preset(name), {}))
-        click.echo("\n".join(_toml({key: value for key, value in settings.items() if key != "version"}, "")))
+        click.echo(tomli_w.dumps(_without_unset(settings | {"version": None})), nl=False)
 
 
-def _toml(table: dict[str, Any], prefix: str) -> list[str]:
-    values = {key: value for key, value in table.items() if not isinstance(value, dict)}
-    lines = [f"# {key} is not set" if value is None else f"{key} = {json.dumps(value)}" for key, value in values.items()]
-    for key in (key for key in table if key not in values):
-        lines += ["", f"[{prefix}{key}]", *_toml(table[key], f"{prefix}{key}.")]
-    return lines
+def _without_unset(table: dict[str, Any]) -> dict[str, Any]:
+    return {key: _without_unset(value) if isinstance(value, dict) else value for key, value in table.items() if value is not None}
+
+
+imparse.add_command(models)
 
 
 @imparse.command(epilog=_examples("schema > parse.schema.json"))

@@ -10,28 +10,23 @@ from typing import NoReturn
 import click
 
 from imparse.errors import ImparseError
-from imparse.files import cause
+from imparse.runtime.files import cause
 
 from .commands import imparse
 
 
 def _status() -> int:
     try:
-        with imparse.make_context("imparse", sys.argv[1:]) as context:
-            return imparse.invoke(context) or 0
-    except click.exceptions.Exit as end:
-        return end.exit_code
+        return imparse.main(prog_name="imparse", standalone_mode=False) or 0  # on Windows, this also expands *.jpg
     except click.ClickException as error:
         error.show()
         return error.exit_code
     except ImparseError as error:
         print(f"imparse: {error}", file=sys.stderr)
         return error.exit_status
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, click.Abort):
         print("imparse: interrupted; the same command carries on from here", file=sys.stderr)
         return 130
-    except BrokenPipeError:
-        return 0  # the reader has all that it wants
     except OSError as error:
         print(f"imparse: {cause(error)}", file=sys.stderr)
         return 1

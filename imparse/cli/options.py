@@ -9,7 +9,8 @@ from typing import Any
 
 import click
 
-from imparse.settings import STAGES, spelled_out
+from imparse.pipeline.table import PARSE
+from imparse.settings import spelled_out
 
 Option = Callable[[Any], Any]
 
@@ -62,28 +63,27 @@ COMMON: list[Option] = [
     ),
     click.option("--no-pictures", is_flag=True, help="Write only the document and data/."),
 ]
-STEPS = click.option("--steps", type=int, metavar="N", help="Steps of the region chain; 0 keeps its greedy start.")
-ALTERNATIVES = click.option("--alternatives", type=int, metavar="K", help="Also give up to K really different readings.")
-POLARITY = click.option(
-    "--polarity", type=click.Choice(["dark", "bright", "both"]), help="Which curves to find.  [default: both]"
-)
-REGIONS = click.option("--regions", metavar="LABELS", help="Start from your label image, or a folder of them.")
-STEREO: list[Option] = [
-    click.option("--right", metavar="VIEW", help="The right view of a stereo pair, or a folder of them."),
-    click.option("--calib", metavar="FILE", help="Middlebury's calib.txt, or a folder of them, for metric depth."),
-    click.option("--focal-length", type=float, metavar="PIXELS", help="With --baseline, gives metric depth."),
-    click.option("--baseline", type=float, metavar="MM", help="The distance between the two cameras."),
-    click.option("--no-swap-check", is_flag=True, help="Accept a pair that looks swapped."),
-]
-SHADING: list[Option] = [
-    click.option(
+OF_STAGES: dict[str, Option] = {
+    "skip": click.option("--skip", multiple=True, type=click.Choice(PARSE), help="Leave out a stage, and those that need it."),
+    "steps": click.option("--steps", type=int, metavar="N", help="Steps of the region chain; 0 keeps its greedy start."),
+    "alternatives": click.option("--alternatives", type=int, metavar="K", help="Also give up to K really different readings."),
+    "polarity": click.option(
+        "--polarity", type=click.Choice(["dark", "bright", "both"]), help="Which curves to find.  [default: both]"
+    ),
+    "regions": click.option("--regions", metavar="LABELS", help="Start from your label image, or a folder of them."),
+    "right": click.option("--right", metavar="VIEW", help="The right view of a stereo pair, or a folder of them."),
+    "calib": click.option("--calib", metavar="FILE", help="Middlebury's calib.txt, or a folder of them, for metric depth."),
+    "focal_length": click.option("--focal-length", type=float, metavar="PIXELS", help="With --baseline, gives metric depth."),
+    "baseline": click.option("--baseline", type=float, metavar="MM", help="The distance between the two cameras."),
+    "no_swap_check": click.option("--no-swap-check", is_flag=True, help="Accept a pair that looks swapped."),
+    "source": click.option(
         "--from", "source", type=click.Choice(["stereo", "shading", "layers"]), help="[default: stereo with --right, else layers]"
     ),
-    click.option(
+    "light": click.option(
         "--light", callback=_light, metavar="X,Y,Z", help="Towards the light: right, up, to the viewer.  [default: estimated]"
     ),
-]
-SKIP = click.option("--skip", multiple=True, type=click.Choice(STAGES), help="Leave out a stage, and those that need it.")
+}
+"""By the names that the table of stages knows them by."""
 
 
 def setting_changes(command: str, options: dict[str, Any]) -> dict[str, Any]:

@@ -32,6 +32,10 @@ class Report:
         else:
             print(line, file=sys.stderr, flush=True)
 
+    def note(self, text: str) -> None:
+        if not self.quiet:
+            self.say(f"imparse: {text}")
+
     def add(self, outcomes: list[Outcome]) -> None:
         for outcome in outcomes:
             label = outcome.job.label or outcome.job.path
@@ -42,6 +46,8 @@ class Report:
             self.done, self.last = self.done + 1, f"{label}: {outcome.summary}"
             for warning in () if self.quiet else outcome.warnings:
                 self.say(f"imparse: {label}: warning: {warning}")
+            for note in outcome.notes:
+                self.note(f"{label}: {note}")
             if self.verbose:
                 self.say(self.last)
         if self.bar is not None:

@@ -9,31 +9,33 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import click
+
 from imparse.batch.inputs import Companion, Found, find_files, jobs_of, read_list
 from imparse.batch.jobs import Job, Outcome, Request
 from imparse.batch.placing import DEFAULT_OUT, Placer, check_writable, output_root
 from imparse.batch.pools import Pool, Processes, ThisProcess, cores, run_in_order
 from imparse.document.header import failure_line
-from imparse.errors import SettingsError
-from imparse.plan import check_inputs, make_plan
+from imparse.errors import ImparseError, SettingsError
+from imparse.pipeline.plan import make_plan
+from imparse.reading.roles import ROLES
+from imparse.results.gathering import Gathering
 from imparse.settings import read_preset, resolve
 
 from .options import setting_changes
 from .report import Report
 
-_ROLES = ("right", "regions", "calib")
-
 
 def run_stages(command: str, options: dict[str, Any]) -> int:
     out = options["out"] or (DEFAULT_OUT if sys.stdout.isatty() and not options["as_json"] else None)
     preset = read_preset(options["pipeline"]) if options["pipeline"] else None
-    changes, roles = setting_changes(command, options), [role for role in _ROLES if options.get(role)]
+    changes, roles = setting_changes(command, options), [role for role in ROLES if options.get(role)]
     settings, skip = resolve(preset, changes), options.get("skip", ())
     stages = make_plan(command, settings, roles, skip).stages
     if not stages:
         raise SettingsError("every stage is skipped")
     if "depth" in stages or "calib" in roles:
-        check_inputs(settings, roles)
+        settings.depth.check(roles)
     request = Request(
         command, preset, changes, skip, "", not options["no_pictures"], options["as_json"] or not out, options["force"]
     )
@@ -80,25 +82,27 @@ def _run(request: Request, options: dict[str, Any], out: Path | None, placer: Pl
     if out:
         check_writable(out)
     total = None if any(file.is_stream for file in files) else len(files)
-    jobs = _jobs(request, files, [Companion(role, options[role]) for role in _ROLES if options.get(role)], placer)
-    report, collection = Report(total, options["quiet"], options["verbose"]), None
-    if request.command == "export":
-        from imparse.export.collection import Collection
-
-        collection = Collection(request.form)
+    jobs = _jobs(request, files, [Companion(role, options[role]) for role in ROLES if options.get(role)], placer)
+    report, gathering = Report(total, options["quiet"], options["verbose"]), Gathering()
     with closing(run_in_order(_pool(options, total), request, jobs)) as results:
         for outcomes in results:
+            if outcomes[-1].ends_run:
+                raise ImparseError(outcomes[-1].error)
             report.add(outcomes)
             for outcome in outcomes:
                 if request.stream:
                     _emit(outcome)
-                if collection and outcome.share:
-                    collection.add(outcome.share, out or output_root(outcome.job, outcome.share.folder))
-    where = collection.save(request.force) if collection else None
-    report.close(where or out)
+                if outcome.folder and outcome.shares:
+                    gathering.add(outcome.folder, outcome.shares, out or output_root(outcome.job, outcome.folder))
+    for note in gathering.save(request.force):
+        report.note(note)
+    report.close(gathering.written() or out)
     return 1 if report.failures else 0
 
 
 def _emit(outcome: Outcome) -> None:
-    sys.stdout.buffer.write(failure_line(outcome.job.path, outcome.error) if outcome.error else outcome.line)
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.buffer.write(failure_line(outcome.job.path, outcome.error) if outcome.error else outcome.line)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise click.exceptions.Exit from None  # the reader has all that it wants

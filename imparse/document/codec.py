@@ -11,9 +11,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from imparse.errors import InputError
-from imparse.files import found_from, relative_to
+from imparse.runtime.files import found_from, relative_to
 
+from .checks import check
 from .header import BYTE_ORDER_MARK, read_header
+from .migrations import current_settings
 from .model import SECTIONS, Document
 from .units import Frame
 
@@ -52,11 +54,12 @@ def decode(text: bytes, folder: Path | None = None) -> Document:
         document = msgspec.json.decode(text, type=Document, dec_hook=_array)
     except msgspec.DecodeError as error:
         raise InputError(f"malformed document: {error}") from None
-    if not isinstance(document.settings.get("working_size"), int | float) or set(document.stages) - document.recipes.keys():
-        raise InputError("malformed document: its settings or recipes are incomplete")
+    except RecursionError:
+        raise InputError("malformed document: it is nested too deeply") from None
+    check(document)
     # Tools such as jq write 1.0 as 1; mapping each part onto itself gives its numbers their types again.
-    size, keys = document.frame.full, [key for keys in SECTIONS.values() for key in keys]
-    document = replace(document, **Frame(size, size).to_full({key: getattr(document, key) for key in keys}))
+    sections = Frame(document.frame.full, document.frame.full).to_full({key: getattr(document, key) for key in SECTIONS})
+    document = replace(document, settings=current_settings(document.settings), **sections)
     return document if folder is None else _with_paths(document, lambda path: found_from(folder, path))
 
 

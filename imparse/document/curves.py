@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import field
 
 from .chain import Chain
-from .units import Entry, Id, Length, Lengths, Points, Probability, Values
+from .units import Entry, Id, Length, Points, Probability, Values, Width, Widths
 
 
 class Curve(Entry, frozen=True):
@@ -17,7 +17,7 @@ class Curve(Entry, frozen=True):
     id: Id
     points: Points
     """The medial axis. A branch starts on its parent's axis, and a ring ends where it starts."""
-    widths: Lengths
+    widths: Widths
     """The full width at each point, without the image's blur."""
     salience: Probability
     """How likely this is a real thin structure."""
@@ -25,14 +25,14 @@ class Curve(Entry, frozen=True):
     gain: float
     """Log posterior odds, in nats, of the curve against the surface behind it."""
     length: Length
-    mean_width: Length
+    mean_width: Width
     tortuosity: float | None
     """The length over the distance between the ends: 1 if straight, null for a ring."""
     contrast: float
     """Mean brightness less that of the background, from -1 (black on white) to 1."""
     colours: Values
     """RGB at the start, the middle and the end; a quadratic in arc length runs through them."""
-    blur: Length
+    blur: Width
     """The standard deviation of the blur across its sides."""
     over: list[Id] = field(default_factory=list)
     """The curves that it crosses in front of."""

@@ -7,7 +7,7 @@ from itertools import chain
 
 import msgspec
 
-from imparse.errors import InputError
+from imparse.errors import InputError, NewerDocumentError
 
 VERSION = 1
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
@@ -43,10 +43,14 @@ def read_header(text: bytes) -> Header:
         if stamp.format != "imparse":
             raise InputError('not an imparse document: it lacks "format": "imparse"')
         if isinstance(stamp.version, int) and stamp.version > VERSION:
-            raise InputError(f"the document is from a newer version of imparse (format {stamp.version}); upgrade to read it")
+            raise NewerDocumentError(
+                f"the document is from a newer version of imparse (format {stamp.version}); upgrade to read it"
+            )
         return msgspec.json.decode(text, type=Header)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"malformed document: {error}") from None
+    except RecursionError:
+        raise InputError("malformed document: it is nested too deeply") from None
 
 
 def split_documents(lines: Iterable[bytes]) -> Iterator[bytes]:

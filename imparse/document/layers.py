@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
 from msgspec import field
 
 from .chain import Chain
-from .units import Entry, Id, Points, Probability, Values
+from .units import Area, Box, Entry, Id, Points, Probability, Values
 
 
 class Surface(Entry, frozen=True):
@@ -24,6 +22,11 @@ class Surface(Entry, frozen=True):
     """The mean of the visible part, as 8-bit sRGB."""
     hidden: list[Points] = field(default_factory=list)
     """The stretches of the outline that run behind nearer surfaces. A backdrop, which just fills the space, has none."""
+    thing: Id | None = None
+    """The thing or stuff that it is. Left out for layers of single regions, and where `--count` has joined several."""
+    box: Box | None = None
+    area: Area | None = None
+    """With `box`, of what shows."""
 
 
 class Occlusion(Entry, frozen=True):
@@ -39,7 +42,8 @@ class Occlusion(Entry, frozen=True):
 class Overlay(Entry, frozen=True):
     """The place in the order of a curve, a line of text or a face."""
 
-    kind: Literal["curve", "text", "face"]
+    kind: str
+    """An object's kind, or "curve"."""
     id: Id
     """Its id among the curves or the objects."""
     rank: int

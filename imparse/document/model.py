@@ -11,19 +11,8 @@ from .layers import Layers
 from .objects import Object
 from .regions import Partition, Region
 from .sketch import Sketch
+from .things import Scene, Thing
 from .units import Entry, Frame, Id
-
-Role = Literal["right", "regions", "calib"]
-
-# The keys that each stage fills in.
-SECTIONS = {
-    "sketch": ("sketch",),
-    "regions": ("regions", "partition"),
-    "objects": ("objects", "rejected"),
-    "curves": ("curves",),
-    "layers": ("layers",),
-    "depth": ("depth",),
-}
 
 
 class File(Entry, frozen=True):
@@ -44,6 +33,11 @@ class Source(File, frozen=True, kw_only=True):
     name: str | None = None
     """Its path below the folder that it was found in, if that is more than its file name."""
 
+    @property
+    def shared_name(self) -> str:
+        """What exports call it. Its path would tell their readers of the user's folders."""
+        return self.name or self.path.replace("\\", "/").rpartition("/")[2]
+
 
 class Recipe(Entry, frozen=True):
     """What a stage's result was made from, so that a later run can tell whether it still holds."""
@@ -60,7 +54,7 @@ class Document(Entry, frozen=True, kw_only=True):
     format: Literal["imparse"]
     version: Literal[1]
     image: Source
-    inputs: dict[Role, File] | None = None
+    inputs: dict[str, File] | None = None
     settings: dict[str, Any]
     recipes: dict[str, Recipe]
     warnings: list[str]
@@ -71,6 +65,8 @@ class Document(Entry, frozen=True, kw_only=True):
     rejected: list[Object] | None = None
     """Faces and text that were proposed, but that the region models explain better."""
     curves: Curves | None = None
+    things: list[Thing] | None = None
+    scene: Scene | None = None
     layers: Layers | None = None
     depth: Depth | None = None
     graph: Graph | None = None
@@ -81,4 +77,9 @@ class Document(Entry, frozen=True, kw_only=True):
 
     @property
     def stages(self) -> list[str]:
-        return [stage for stage in SECTIONS if getattr(self, stage) is not None]
+        """Those that ran. Each has a recipe, and a section of its own name."""
+        return [key for key in SECTIONS if key in self.recipes and getattr(self, key) is not None]
+
+
+SECTIONS = Document.__struct_fields__[Document.__struct_fields__.index("sketch") : -1]
+"""The keys that stages fill in."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, TypeAlias, get_args
 
 from .units import Box, Entry, Id, Points, Values
 
@@ -31,11 +31,10 @@ class Lettering(Entry, frozen=True):
     """RGB, 0 to 255."""
 
 
-class Object(Entry, frozen=True):
-    """A face or a line of text. Ids are unique across the accepted and the rejected ones."""
+class _Found(Entry, frozen=True, tag_field="kind"):
+    """Ids are unique across all kinds, and across the accepted and the rejected ones."""
 
     id: Id
-    kind: Literal["face", "text"]
     box: Box
     polygon: Points
     """A face's oval, or a line's four corners, clockwise from the top left of its first letter."""
@@ -45,7 +44,26 @@ class Object(Entry, frozen=True):
     """The part of `gain` that the detector and the reader gave. The rest is the generative model's."""
     rival: str | None = None
     """The region model that explains these pixels best: flat, histogram, shading or texture."""
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    def __getattr__(self, name: str) -> Any:
+        """Another kind's field is None, so that `[item.text for item in objects]` works."""
+        if any(name in kind.__struct_fields__ for kind in get_args(Object)):
+            return None
+        raise AttributeError(f"an object has no attribute {name!r}")
+
+
+class FaceObject(_Found, frozen=True, tag="face"):
+    face: Face | None = None
+
+
+class TextObject(_Found, frozen=True, tag="text"):
     text: str | None = None
     """Left out for a line that was not read."""
-    face: Face | None = None
     lettering: Lettering | None = None
+
+
+Object: TypeAlias = FaceObject | TextObject

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .units import Entry, Id, Lengths, Points
+from .units import Entry, Id, Lengths, Points, Widths
 
 
 class Fold(Entry, frozen=True):
@@ -11,7 +11,7 @@ class Fold(Entry, frozen=True):
     id: Id
     points: Points
     """Its crest."""
-    widths: Lengths
+    widths: Widths
     """The standard deviation of the bell at each point."""
     heights: Lengths
     """How far it stands out towards the viewer at each point."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from .units import Entry, Id, Length, Points, Probability, Values, X, Y
+from .units import Entry, Id, Length, Points, Probability, Values, Width, X, Y
 
 StrokeKind = Literal["edge", "ridge", "multi-ridge"]
 NodeKind = Literal["blob", "end", "corner", "joint", "junction", "cross"]
@@ -18,11 +18,11 @@ class Stroke(Entry, frozen=True, kw_only=True):
     kind: StrokeKind
     salience: Probability
     """How likely a person would draw it as a boundary."""
-    blur: Length
+    blur: Width
     """The standard deviation of the Gaussian that blurs each step."""
-    width: Length = 0.0
+    width: Width = 0.0
     """From the first step to the last, so 0 for an edge."""
-    gap: Length = 0.0
+    gap: Width = 0.0
     """The width of the middle band of a multi-ridge."""
     points: Points
     """The centre line. A loop ends where it starts."""
@@ -43,9 +43,9 @@ class Node(Entry, frozen=True, kw_only=True):
     y: Y
     strokes: list[Id]
     """One for each arm. The stem of a T and the shaft of an arrow come last."""
-    radius: Length = 0.0
+    radius: Width = 0.0
     """This, `blur` and `colours` are a blob's profile."""
-    blur: Length = 0.0
+    blur: Width = 0.0
     colours: Values | None = None
     """RGB inside and outside."""
 

@@ -25,11 +25,14 @@ Points = Annotated[np.ndarray, _array("points", {"type": "array", "items": _NUMB
 Box = Annotated[np.ndarray, _array("box", _NUMBER)]
 """x and y of the top left corner, width, height."""
 Lengths = Annotated[np.ndarray, _array("length", _NUMBER)]
+Widths = Annotated[np.ndarray, _array("width", _NUMBER)]
 Values = np.ndarray
 """Numbers of any shape that do not change with the size, such as colours. Integer arrays stay integers."""
 X = Annotated[float, Meta(extra={"unit": "x"})]
 Y = Annotated[float, Meta(extra={"unit": "y"})]
 Length = Annotated[float, Meta(extra={"unit": "length"})]
+Width = Annotated[float, Meta(extra={"unit": "width"})]
+"""A length across something, which unlike one along it cannot exceed the image's side."""
 Area = Annotated[int, Meta(extra={"unit": "area"})]
 Id = Annotated[int, Meta(ge=1)]
 Probability = Annotated[float, Meta(ge=0, le=1)]
@@ -62,30 +65,34 @@ def _plain(value: Any) -> Any:
     return round(value, 4) if isinstance(value, float) else value
 
 
-def _convert(value: Any, unit: str, rules: _Rules) -> Any:
+def convert(value: Any, unit: str, rules: _Rules) -> Any:
+    """A part of a document with the rule of each value's unit applied to it."""
     if value is None or (not unit and type(value) in (str, int, bool)):
         return value
     if isinstance(value, Entry):
-        return type(value)(**{name: _convert(getattr(value, name), unit, rules) for name, unit in _units(type(value))})
+        return type(value)(**{name: convert(getattr(value, name), unit, rules) for name, unit in _units(type(value))})
     if isinstance(value, list | tuple):
-        return type(value)([_convert(item, unit, rules) for item in value])
+        return type(value)([convert(item, unit, rules) for item in value])
     if isinstance(value, dict):
-        return {key: _convert(item, unit, rules) for key, item in value.items()}
+        return {key: convert(item, unit, rules) for key, item in value.items()}
     return rules[unit](value)
 
 
 def _scaling(scale: np.ndarray, decimals: int) -> _Rules:
     shift, (across, down), mean = (scale - 1) / 2, scale.tolist(), float(np.sqrt(scale.prod()))
     fine, fine_shift = scale * 10**decimals, shift * 10**decimals
+
+    def length(n: Any) -> Any:
+        return (n.astype(float) * mean).round(decimals) if isinstance(n, np.ndarray) else round(float(n) * mean, decimals)
+
     return {
         "": _plain,
         "points": lambda points: np.rint(points * fine + fine_shift) / 10**decimals,
         "box": lambda box: (box * np.tile(scale, 2) + np.r_[shift, 0, 0]).round(decimals),
         "x": lambda x: round(float(x) * across + (across - 1) / 2, decimals),
         "y": lambda y: round(float(y) * down + (down - 1) / 2, decimals),
-        "length": lambda n: (
-            (n.astype(float) * mean).round(decimals) if isinstance(n, np.ndarray) else round(float(n) * mean, decimals)
-        ),
+        "length": length,
+        "width": length,
         "area": lambda area: round(float(area) * across * down),
     }
 
@@ -115,7 +122,7 @@ class Frame:
 
     def to_full(self, part: Part) -> Part:
         """A stage's result as the document holds it: at full size, rounded, in plain Python numbers."""
-        return _convert(part, "", _scaling(self.scale, 2))
+        return convert(part, "", _scaling(self.scale, 2))
 
     def to_working(self, part: Part) -> Part:
-        return part if self.full == self.working else _convert(part, "", _scaling(1 / self.scale, 4))
+        return part if self.full == self.working else convert(part, "", _scaling(1 / self.scale, 4))

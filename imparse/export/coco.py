@@ -10,10 +10,15 @@ import msgspec
 import numpy as np
 
 from imparse.geometry.rasters import fill
-from imparse.view import View
+from imparse.pipeline.view import View
+
+from .results import result_of
 
 CATEGORIES = ("region", "surface", "face", "text", "curve")
+_DETAILS = {"region": ["model"], "surface": ["rank"], "face": [], "text": ["text"]}
 Annotations = list[dict[str, Any]]
+Share = tuple[dict[str, Any], Annotations]
+"""An image's record and its annotations."""
 
 
 def _compressed(runs: list[int]) -> str:
@@ -54,20 +59,13 @@ def _window(points: np.ndarray, margin: float, size: tuple[int, int]) -> tuple[n
 def annotate(view: View) -> Annotations:
     """A surface's mask is its visible part."""
     document, size = view.document, view.frame.full
-    outlines = {region.id: region.outline for region in document.regions or []}
-    shapes: list[tuple[str, int, list[np.ndarray], dict[str, Any]]] = [
-        ("region", r.id, r.outline, {"model": r.model}) for r in document.regions or []
-    ]
-    for surface in document.layers.surfaces if document.layers else []:
-        shapes.append(
-            ("surface", surface.id, [ring for region in surface.regions for ring in outlines[region]], {"rank": surface.rank})
-        )
-    shapes += [(item.kind, item.id, [item.polygon], {"text": item.text} if item.text else {}) for item in document.objects or []]
     found = []
-    for kind, number, rings, extra in shapes:
-        if rings:
-            corner, shape = _window(np.vstack(rings), 0, size)
-            found.append(_annotation(kind, number, fill(shape, [ring - corner for ring in rings]), corner, size) | extra)
+    for node in view.nodes:
+        if node.kind in _DETAILS and node.outline:
+            corner, shape = _window(np.vstack(node.outline), 0, size)
+            details = {key: getattr(node.entry, key) for key in _DETAILS[node.kind] if getattr(node.entry, key) is not None}
+            mask = fill(shape, [ring - corner for ring in node.outline])
+            found.append(_annotation(node.kind, node.entry.id, mask, corner, size) | details)
     for curve in document.curves.curves if document.curves else []:
         corner, shape = _window(curve.points, curve.mean_width, size)
         mask = cv2.polylines(
@@ -81,16 +79,33 @@ def annotate(view: View) -> Annotations:
     return [annotation for annotation in found if annotation["area"]]
 
 
-def coco_file(images: Iterable[tuple[dict[str, Any], Annotations]]) -> Iterator[bytes]:
-    """The file in pieces, from each image's record and annotations."""
+def share(view: View) -> Share:
+    image = view.document.image
+    record = {"file_name": image.shared_name, "width": image.width, "height": image.height}
+    return record | ({"page": image.page} if image.page > 1 else {}), annotate(view)
+
+
+def split(file: bytes) -> dict[str, Share]:
+    whole = msgspec.json.decode(file)
+    shares: dict[int, Share] = {record.pop("id"): (record, []) for record in whole["images"]}
+    for item in whole["annotations"]:
+        del item["id"]
+        shares[item.pop("image_id")][1].append(item)
+    return {
+        record.get("result") or result_of(record["file_name"], record.get("page", 1)): (record, items)
+        for record, items in shares.values()
+    }
+
+
+def join(shares: Iterable[tuple[str, Share]]) -> Iterator[bytes]:
     categories = [{"id": number, "name": name, "supercategory": "imparse"} for number, name in enumerate(CATEGORIES, 1)]
     yield (
         b'{"info":{"description":"Model-labelled by imparse"},"licenses":[],"categories":%b,"annotations":['
         % msgspec.json.encode(categories)
     )
     records, count = [], 0
-    for image_id, (record, items) in enumerate(images, 1):
-        records.append({"id": image_id} | record)
+    for image_id, (result, (record, items)) in enumerate(shares, 1):
+        records.append({"id": image_id} | record | {"result": result})
         for item in items:
             count += 1
             yield b"," * (count > 1) + msgspec.json.encode({"id": count, "image_id": image_id} | item)

@@ -8,7 +8,7 @@ import numpy as np
 
 from imparse.document.curves import Curve
 from imparse.geometry.polylines import key_points, tangents
-from imparse.view import View
+from imparse.pipeline.view import View
 
 from . import svg
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from imparse.document.layers import Surface
 from imparse.geometry.polylines import key_points
-from imparse.view import View
+from imparse.pipeline.view import View
 
 from .svg import drawing, encoded, hex_colour, layer
 

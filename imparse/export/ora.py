@@ -12,8 +12,8 @@ import numpy as np
 from imparse.document.units import Frame
 from imparse.errors import InputError
 from imparse.image import resized
+from imparse.pipeline.view import View
 from imparse.stages.layers.cutouts import cutouts, visible_surfaces
-from imparse.view import View
 
 from .layers_svg import surface_name
 from .svg import encoded

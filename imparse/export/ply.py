@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from imparse.pipeline.view import View
 from imparse.stages.depth.mesh import scene_mesh
-from imparse.view import View
 
 _MOST = 2_000_000  # vertices
 

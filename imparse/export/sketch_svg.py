@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from imparse.document.sketch import Stroke
-from imparse.view import View
+from imparse.pipeline.view import View
 
 from . import svg
 

@@ -9,23 +9,36 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from imparse.document.curves import Curves
-from imparse.document.model import Document
+from imparse.pipeline.view import View
+
+from .results import result_of
 
 _CURVE = ("id", "group", "parent", "length", "mean_width", "tortuosity", "contrast", "salience")
 _GROUP = ("id", "length", "spacing", "direction", "root")
-COLUMNS = ("image", "page", "kind", *_CURVE, "curves", "branch_points", "root", "spacing", "direction")
+COLUMNS = ("image", "page", "kind", *_CURVE, "curves", "branch_points", "root", "spacing", "direction", "result")
+Rows = list[dict[str, Any]]
 
 
-def curves_csv(documents: Iterable[Document]) -> Iterator[bytes]:
-    """The header, then each document's rows. Lengths are in pixels of the full-size image.
+def share(view: View) -> Rows:
+    """Lengths are in pixels of the full-size image."""
+    assert view.document.curves
+    source = {"image": _as_text(view.document.image.shared_name), "page": view.document.image.page}
+    return [source | row for row in _rows(view.document.curves)]
 
-    The byte-order mark tells spreadsheets that the table is UTF-8.
-    """
+
+def split(table: bytes) -> dict[str, Rows]:
+    shares: dict[str, Rows] = {}
+    for row in csv.DictReader(io.StringIO(table.decode("utf-8-sig"), newline="")):
+        result = row.get("result") or result_of(row["image"], int(row["page"]))
+        shares.setdefault(result.removeprefix("./"), []).append(row)
+    return shares
+
+
+def join(shares: Iterable[tuple[str, Rows]]) -> Iterator[bytes]:
+    """The byte-order mark tells spreadsheets that the table is UTF-8."""
     yield codecs.BOM_UTF8 + _encoded([dict(zip(COLUMNS, COLUMNS, strict=True))])
-    for document in documents:
-        if document.curves is not None:
-            source = {"image": _as_text(document.image.path), "page": document.image.page}
-            yield _encoded(source | row for row in _rows(document.curves))
+    for result, rows in shares:
+        yield _encoded(row | {"result": _as_text(result)} for row in rows)
 
 
 def _rows(curves: Curves) -> Iterator[dict[str, Any]]:
@@ -45,5 +58,5 @@ def _as_text(path: str) -> str:
 
 def _encoded(rows: Iterable[dict[str, Any]]) -> bytes:
     text = io.StringIO()
-    csv.DictWriter(text, COLUMNS).writerows(rows)
+    csv.DictWriter(text, COLUMNS, extrasaction="ignore").writerows(rows)
     return text.getvalue().encode(errors="backslashreplace")

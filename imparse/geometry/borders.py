@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from imparse.geometry.polylines import smoothed
-from imparse.kernel import kernel, lean_kernel
+from imparse.runtime.kernel import kernel, lean_kernel
 
 OUTSIDE = -1
 _SLACK = 0.44  # how far a border may lie from the midpoint between two pixel centres

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 STEPS = 24
 

@@ -8,7 +8,9 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
-from imparse.kernel import kernel, lean_kernel
+from imparse.runtime.kernel import kernel, lean_kernel
+
+from .graphs import find_root
 
 
 @lean_kernel
@@ -71,15 +73,6 @@ def _flip(flips: np.ndarray, ring: np.ndarray, label: int) -> None:
             x = max(math.ceil(x0 + (y - y0) * (x1 - x0) / (y1 - y0)), 0)
             if x < flips.shape[1]:
                 flips[y, x] ^= label
-
-
-@lean_kernel
-def find_root(parents: np.ndarray, node: int) -> int:
-    """The root of `node` in a union-find forest, shortening the path on the way."""
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
 
 
 def pieces(labels: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from imparse.geometry.rasters import bilinear
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 _ACROSS = np.array([1, 0, -1, 0, 1, -1, -1, 1])  # the four sides first, so that a chain never cuts a corner
 _DOWN = np.array([0, 1, 0, -1, 1, 1, -1, -1])

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imparse.kernel import lean_kernel
+from imparse.runtime.kernel import lean_kernel
 
 
 class Adjacency(NamedTuple):

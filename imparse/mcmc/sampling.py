@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from imparse.document.chain import Chain, MoveCount
-from imparse.kernel import lean_kernel
+from imparse.runtime.kernel import lean_kernel
 
 
 @lean_kernel

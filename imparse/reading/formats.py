@@ -14,11 +14,11 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
+from imparse.document.checks import MOST_PIXELS
 from imparse.errors import InputError
 
 from .depths import as_8_bits
 
-MOST_PIXELS = 250_000_000
 FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "WEBP", "BMP", "GIF", "PPM", "AVIF")
 _Tag = ExifTags.Base
 _FOR_OPENCV = re.compile(

@@ -11,14 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from imparse.document.model import File, Role, Source
+from imparse.document.model import File, Source
 from imparse.errors import InputError
-from imparse.files import content_hash, read_file
 from imparse.image import Image
+from imparse.runtime.files import content_hash, read_file
 
 from .formats import read_labels, read_pixels
-
-_ROLES = {"right": "right view", "regions": "label image", "calib": "calibration"}
+from .roles import ROLES
 
 
 @contextmanager
@@ -26,10 +25,10 @@ def _naming(role: str, path: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"the {_ROLES[role]} {path}: {error}") from None
+        raise InputError(f"the {ROLES[role].noun} {path}: {error}") from None
 
 
-def companions(paths: Mapping[Role, str]) -> dict[Role, File]:
+def companions(paths: Mapping[str, str]) -> dict[str, File]:
     """Records of the right view, label image and calibration that go with an image."""
     files = {}
     for role, path in paths.items():
@@ -57,7 +56,7 @@ def _checked(file: File, what: str) -> bytes:
 @dataclass
 class Sources:
     source: Source
-    inputs: dict[Role, File]
+    inputs: dict[str, File]
     megapixels: float
     notes: list[str] = field(default_factory=list)
     pixels: np.ndarray | None = None
@@ -65,7 +64,7 @@ class Sources:
 
     @classmethod
     def decode(
-        cls, data: bytes, path: str, page: int, inputs: dict[Role, File], megapixels: float, embed: bool = False
+        cls, data: bytes, path: str, page: int, inputs: dict[str, File], megapixels: float, embed: bool = False
     ) -> Sources:
         pixels, notes = read_pixels(data, page)
         embedded = base64.b64encode(data).decode() if embed else None
@@ -87,8 +86,8 @@ class Sources:
             raise InputError("malformed document: its size is not its image's")
         return Image.of(pixels, self.megapixels)
 
-    def _read(self, role: Role) -> bytes:
-        return _checked(self.inputs[role], _ROLES[role])
+    def _read(self, role: str) -> bytes:
+        return _checked(self.inputs[role], ROLES[role].noun)
 
     def right(self) -> Image | None:
         if "right" not in self.inputs:

@@ -8,8 +8,8 @@ from collections import Counter
 import numpy as np
 
 from imparse.document.curves import Curve, Curves
-from imparse.kernel import kernel
-from imparse.view import View
+from imparse.pipeline.view import View
+from imparse.runtime.kernel import kernel
 
 from . import canvas
 from .canvas import Key

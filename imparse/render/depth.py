@@ -7,8 +7,8 @@ import numpy as np
 
 from imparse.document.depth import Contour, Depth
 from imparse.geometry.polylines import resampled, tangents
+from imparse.pipeline.view import View
 from imparse.stages.depth.maps import in_unit, shares_of
-from imparse.view import View
 
 from . import canvas
 from .canvas import BLUE, GREY, INK, ORANGE, VERMILION, WHITE, Key

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from imparse.image import resized
-from imparse.kernel import kernel
+from imparse.pipeline.view import View
+from imparse.runtime.kernel import kernel
 from imparse.stages.depth.mesh import scene_mesh
-from imparse.view import View
 
 from .canvas import blank
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from imparse.document.layers import Layers, Reading, Surface
 from imparse.geometry.rasters import deepest_points
+from imparse.pipeline.view import View
 from imparse.stages.layers.cutouts import visible_surfaces
-from imparse.view import View
 
 from . import canvas
 from .canvas import GREY, INK, VERMILION, WHITE, Key

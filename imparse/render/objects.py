@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from imparse.document.objects import Face, Object
+from imparse.pipeline.view import View
 from imparse.stages.objects.face import RADIUS, SIZE, drawn_face
 from imparse.stages.objects.patches import placing
-from imparse.view import View
 
 from . import canvas
 from .canvas import Key

@@ -7,7 +7,7 @@ from importlib import import_module
 import numpy as np
 
 from imparse.image import resized
-from imparse.view import View
+from imparse.pipeline.view import View
 
 from . import canvas
 from .parse_tree import draw_parse_tree

@@ -11,7 +11,7 @@ import numpy as np
 
 from imparse.geometry.rasters import fill
 from imparse.image import resized
-from imparse.view import View
+from imparse.pipeline.view import View
 
 from . import canvas
 from .canvas import Key

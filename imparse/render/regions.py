@@ -11,7 +11,7 @@ import numpy as np
 from imparse.document.regions import Model, Region, RegionBorder
 from imparse.geometry.borders import find_borders
 from imparse.geometry.rasters import deepest_points, paint_labels
-from imparse.view import View
+from imparse.pipeline.view import View
 
 from . import canvas
 from .canvas import Key

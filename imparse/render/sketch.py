@@ -10,7 +10,7 @@ import numpy as np
 from imparse.document.sketch import Node, Sketch
 from imparse.geometry.rasters import paint_labels
 from imparse.image import resized
-from imparse.view import View
+from imparse.pipeline.view import View
 
 from . import canvas
 from .canvas import Colour, Key

@@ -8,11 +8,11 @@ import numpy as np
 from imparse.document.sketch import Sketch
 from imparse.errors import InputError
 from imparse.image import OPPONENT
+from imparse.pipeline.view import View
 from imparse.stages.sketch.filter_bank import FILTERS, LEVELS
 from imparse.stages.sketch.painting import paint
 from imparse.stages.sketch.sampling import sample_grain
 from imparse.stages.sketch.shading import shade
-from imparse.view import View
 
 _BANDS = {"edge": 2, "ridge": 3, "multi-ridge": 5}
 

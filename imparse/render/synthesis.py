@@ -7,10 +7,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from imparse.document.regions import Region
-from imparse.errors import InputError
 from imparse.image import Image, resized
+from imparse.pipeline.view import View
 from imparse.stages.regions.samples import MAGNITUDES, patch_coordinates
-from imparse.view import View
 
 from . import canvas
 
@@ -77,8 +76,6 @@ def stand_in(view: View) -> View:
     document = view.document
     rgb = view.once(draw_sketch_synthesis if document.sketch else draw_synthesis)
     image = Image(rgb, np.ones(rgb.shape[:2], bool), resized(rgb, view.frame.full))
-    try:
-        view.maps  # noqa: B018
-    except InputError:
-        document = replace(document, depth=None)
-    return View(document, lambda: image, view.load_maps, view.drawn)
+    alone = View.over(document if view.maps else replace(document, depth=None), image)
+    alone.maps, alone.drawn = view.maps, view.drawn
+    return alone

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from imparse.document.regions import Snapshot
-from imparse.view import View
+from imparse.pipeline.view import View
 
 from . import canvas
 

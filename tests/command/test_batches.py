@@ -31,7 +31,11 @@ def out(batch_folder, request, monkeypatch):
 
 def under_way(out, *more):
     """A run that has written its first result."""
-    run = subprocess.Popen([*COMMAND, "regions", "in", "-o", out, "--jobs", "2", *more], stderr=subprocess.PIPE, text=True)
+    words = [*COMMAND, "regions", "in", "-o", out, "--jobs", "2", *more]
+    # A background job ignores Ctrl-C, and its children would inherit that.
+    run = subprocess.Popen(
+        words, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
     for _ in range(12000):
         if any(Path(out).glob("*/parse.json")) or run.poll() is not None:
             break

@@ -47,10 +47,12 @@ def test_stages_are_added_and_outdated_ones_go(here):
     assert list(document["recipes"]) == ["regions", "curves", "layers"] and document["settings"]["curves"]["polarity"] == "dark"
     imparse("regions a.png -o out --steps 0 --no-pictures")
     assert list(saved("out/a.png")["recipes"]) == ["regions", "curves"]
-    assert set(tree("out/a.png")) == {".imparse", "parse.json", "curves.png", "data/regions.png"}
+    shutil.rmtree("out/a.png/earlier")
+    assert set(tree("out/a.png")) == {".imparse", ".imparse.lock", "parse.json", "curves.png", "data/regions.png"}
     save("a.png", scene(1))
     imparse("sketch a.png -o out")
     imparse("sketch a.png -o fresh")
+    shutil.rmtree("out/a.png/earlier")
     assert tree("out") == tree("fresh")
 
 
@@ -85,7 +87,7 @@ def test_the_users_files_are_never_replaced(here):
     Path("out/a.png").mkdir(parents=True)
     Path("out/a.png/sketch.png").write_text("mine")
     assert "did not write it" in imparse("sketch a.png -o out --force", status=1).errors[0]
-    assert tree("out") == {"a.png/sketch.png": b"mine"}
+    assert tree("out") == {"a.png/sketch.png": b"mine", "a.png/.imparse.lock": b""}
     imparse("sketch a.png -o out --no-pictures")
     imparse("export out --to svg")
     Path("out/a.png/sketch.svg").write_text("edited")

@@ -7,7 +7,6 @@ import pytest
 
 import imparse
 from imparse.document.codec import schema
-from imparse.export.facts import entries
 from tests import support
 from tests.support import SAMPLES, scene
 
@@ -22,7 +21,7 @@ def check(result):
     parts = networkx.DiGraph([(a, b) for a, b, relation in result.graph.edges(data="relation") if relation == "part"])
     parts.add_nodes_from(result.graph)
     assert networkx.is_arborescence(parts) and parts.in_degree("scene") == 0
-    assert set(result.graph) - {"scene", "sketch"} == set(entries(result.document))
+    assert list(result.graph) == [node.name for node in result._view.nodes]
     assert result.graph.number_of_edges() == len(document["graph"]["edges"])
     assert sorted(r for surface in result.layers.surfaces for r in surface.regions) == [region.id for region in result.regions]
     ranks = {surface.id: surface.rank for surface in result.layers.surfaces}

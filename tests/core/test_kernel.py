@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-HEAD = "from imparse.kernel import kernel\n"
+HEAD = "from imparse.runtime.kernel import kernel\n"
 
 
 def answer(folder, cache):

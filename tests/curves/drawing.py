@@ -5,11 +5,11 @@ import numpy as np
 
 from imparse.document.model import Document, Source
 from imparse.image import Image
+from imparse.pipeline.view import View
 from imparse.stages.cues.settings import CueSettings
 from imparse.stages.cues.stage import find_cues
 from imparse.stages.curves.settings import CurveSettings
 from imparse.stages.curves.stage import find_curves
-from imparse.view import View
 
 FINE = 8
 DARK, BRIGHT = (30, 35, 40), (235, 230, 225)
@@ -64,4 +64,4 @@ def view_of(pixels, curves, path="scene.png"):
     document = Document(
         format="imparse", version=1, image=source, settings={"working_size": 1.0}, recipes={}, warnings=[], curves=curves
     )
-    return View(image.frame.to_full(document), lambda: image, dict)
+    return View.over(image.frame.to_full(document), image)

@@ -7,11 +7,11 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from imparse.stages.curves import grouping
+from imparse.stages.curves import group_chain
 
 # Three curves that could close a parallel ring or a cycle of parents, and a fourth that competes for their hands.
 HANDS = np.array([[2, 4], [5, 7], [8, 1], [5, 10], [0, 3], [3, 6], [6, 0], [9, 6], [0, 9]])
-BONDS = grouping.Bonds(HANDS, np.random.default_rng(0).uniform(-1.2, 0.3, len(HANDS)))
+BONDS = group_chain.Bonds(HANDS, np.random.default_rng(0).uniform(-1.2, 0.3, len(HANDS)))
 GROUP_COST = 0.7
 
 
@@ -33,7 +33,7 @@ def held_in(state):
 def distance_from_posterior(run, samples, thinning):
     subsets = [tuple(np.flatnonzero(used).tolist()) for used in product([0, 1], repeat=len(HANDS))]
     weights = {held: np.exp(-value) for held in subsets if (value := energy(held)) is not None}
-    rng, state, visits = np.random.default_rng(0), grouping.ungrouped(4), Counter()
+    rng, state, visits = np.random.default_rng(0), group_chain.ungrouped(4), Counter()
     for _ in range(samples):
         run(rng, BONDS, state, GROUP_COST, thinning, 1.0, np.zeros((2, 2), np.int64))
         visits[held_in(state)] += 1 / samples
@@ -42,20 +42,22 @@ def distance_from_posterior(run, samples, thinning):
 
 
 def test_visits_match_the_posterior():
-    assert distance_from_posterior(grouping.run, 20000, 100) < 0.025
+    assert distance_from_posterior(group_chain.run, 20000, 100) < 0.025
 
 
 def test_a_broken_hastings_ratio_is_noticed(monkeypatch):
-    monkeypatch.setattr(grouping, "accept", lambda rng, rise, _, temperature: rng.random() < np.exp(1.5 * np.sign(rise) - rise))
-    assert distance_from_posterior(grouping.run.py_func, 4000, 10) > 0.12
+    monkeypatch.setattr(
+        group_chain, "accept", lambda rng, rise, _, temperature: rng.random() < np.exp(1.5 * np.sign(rise) - rise)
+    )
+    assert distance_from_posterior(group_chain.run.py_func, 4000, 10) > 0.12
 
 
 def test_each_move_reports_its_change_in_energy_and_ungrouping_restores_the_state():
-    rng, state, tally = np.random.default_rng(0), grouping.ungrouped(4), np.zeros((2, 2), np.int64)
+    rng, state, tally = np.random.default_rng(0), group_chain.ungrouped(4), np.zeros((2, 2), np.int64)
     degrees = {(): state.degree.copy()}
     for _ in range(1000):
         before, taken = held_in(state), tally[:, 1].sum()
-        rise = grouping.run(rng, BONDS, state, GROUP_COST, 1, 1.0, tally)
+        rise = group_chain.run(rng, BONDS, state, GROUP_COST, 1, 1.0, tally)
         assert energy(held_in(state)) - energy(before) == pytest.approx(rise)
         assert (held_in(state) == before) == (tally[:, 1].sum() == taken)
         assert (degrees.setdefault(held_in(state), state.degree.copy()) == state.degree).all()

@@ -11,8 +11,8 @@ import resvg_py
 from msgspec.structs import replace
 
 from imparse.document.curves import Curves
+from imparse.export import table as csv_table
 from imparse.export.curves_svg import curves_svg
-from imparse.export.table import curves_csv
 from imparse.geometry.neighbours import near_pairs
 from imparse.render import canvas
 from imparse.render.curves import curves_panel, draw_curves, paint_curves
@@ -50,13 +50,15 @@ def test_the_panel_colours_curves_by_kind():
 def test_an_image_without_curves_has_a_picture_a_drawing_and_a_header():
     empty = view_of(scene([], (1, 1)), Curves(curves=[], groups=[]))
     assert [key.label for key in curves_panel(empty)[1]] == ["no curves"] and draw_curves(empty).ndim == 3
-    assert b"<path" not in curves_svg(empty) and b"".join(curves_csv([empty.document])).count(b"\n") == 1
+    assert b"<path" not in curves_svg(empty) and b"".join(csv_table.join([("a.png", csv_table.share(empty))])).count(b"\n") == 1
 
 
 def test_the_table_has_a_row_for_each_curve_and_group_of_each_image():
     document = view().document
     names = ["żuraw, 1.png", "=cmd.png"]
-    table = b"".join(curves_csv(replace(document, image=replace(document.image, path=name)) for name in names))
+    views = {name: view().with_parts(image=replace(document.image, path=f"../private/{name}")) for name in names}
+    table = b"".join(csv_table.join((name, csv_table.share(one)) for name, one in views.items()))
+    assert list(csv_table.split(table)) == names
     rows = list(csv.DictReader(io.StringIO(table.decode("utf-8-sig"))))
     assert table.startswith(b"\xef\xbb\xbf") and [row["image"] for row in rows] == [names[0]] * 12 + ["./=cmd.png"] * 12
     kinds = {row["kind"]: row for row in rows}

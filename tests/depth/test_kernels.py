@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 from imparse.stages.depth.stereo import costs, semiglobal
 from imparse.stages.depth.stereo.fusion import Evidence
 from imparse.stages.depth.stereo.lanes import LANES, least, load, store

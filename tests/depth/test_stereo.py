@@ -4,7 +4,7 @@ import pytest
 
 from imparse.errors import InputError
 from imparse.stages.depth.maps import in_unit, shares_of
-from imparse.stages.depth.stage import with_surfaces
+from imparse.stages.depth.stage import surface_depths
 from imparse.stages.depth.stereo.settings import StereoSettings
 from tests.depth.pairs import BOX, COLUMNS, ROWS, box_before_wall, solved, wrong
 
@@ -149,7 +149,7 @@ def test_a_faulty_calibration_is_refused(old, new, cause):
 def test_each_surface_gets_its_depth_and_slope(result):
     labels = np.full((ROWS, COLUMNS), 2, np.int32)
     labels[BOX], labels[:2] = 5, 0
-    wall, box = with_surfaces(result.depth, result.maps, labels).surfaces
+    wall, box = surface_depths(result.depth, result.maps, labels)
     assert (wall.surface, box.surface) == (2, 5)
     assert (wall.depth, box.depth) == pytest.approx((5.8, 12.5), abs=0.3)
     assert wall.slope == pytest.approx([0, 0.03], abs=0.004)

@@ -12,7 +12,7 @@ from tests.support import imparse, saved
 def test_coco_masks_are_the_regions(parsed):
     imparse("export out --to coco")
     coco = COCO("out/coco.json")
-    assert [image["file_name"] for image in coco.imgs.values()] == ["../astronaut.jpg", "../sign.png"]
+    assert [image["file_name"] for image in coco.imgs.values()] == ["astronaut.jpg", "sign.png"]
     for number, image in coco.imgs.items():
         labels = np.asarray(Image.open(Path("out", Path(image["file_name"]).name, "data/regions.png")))
         painted = np.zeros_like(labels)

@@ -11,11 +11,11 @@ from imparse.document.regions import Region
 from imparse.geometry.borders import outlines
 from imparse.geometry.rasters import fill, pieces
 from imparse.image import Image
+from imparse.pipeline.view import View
 from imparse.stages.cues.settings import CueSettings
 from imparse.stages.cues.stage import find_cues
 from imparse.stages.layers.settings import LayerSettings
 from imparse.stages.layers.stage import find_layers
-from imparse.view import View
 
 SHAPE = (240, 320)
 PAPER = (235, 232, 225)
@@ -87,4 +87,4 @@ def viewed(image: Image, labels: np.ndarray, layers: Layers, megapixels=1) -> Vi
     document = Document(
         format="imparse", version=1, image=source, settings=settings, recipes={}, warnings=[], regions=regions, layers=layers
     )
-    return View(image.frame.to_full(document), lambda: image, dict)
+    return View.over(image.frame.to_full(document), image)

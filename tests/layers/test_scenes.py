@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from imparse.document.objects import Object
+from imparse.document.objects import TextObject
 from imparse.geometry.rasters import fill
 from imparse.stages.layers.settings import LayerSettings
 from tests.layers.drawing import COLOURS, SHAPE, box, disc, draw, iou, kanizsa, polygon
@@ -136,7 +136,7 @@ def test_curves_and_text_lie_over_the_surfaces_that_they_show_on():
     drawing.image.rgb[60:62, 200:300] = 0
     wire = SimpleNamespace(id=4, points=np.array([[205, 60.5], [295, 60.5]]))
     corners = np.array([[70.0, 110], [130, 110], [130, 130], [70, 130]])
-    word = Object(id=2, kind="text", box=np.array([70, 110, 60, 20]), polygon=corners, gain=1)
+    word = TextObject(id=2, box=np.array([70, 110, 60, 20]), polygon=corners, gain=1)
     layers = drawing.layers(curves=SimpleNamespace(curves=[wire]), objects=[word])
     paper, sign = drawing.surface(layers, 0), drawing.surface(layers, 1)
     found = [(overlay.kind, overlay.id, overlay.rank, overlay.over) for overlay in layers.overlays]

@@ -53,8 +53,8 @@ def test_lines_beyond_the_reading_budget_stay_unread():
 
 
 def test_a_photo_without_text_does_not_load_the_reader(monkeypatch):
-    loaded, load = set(), ocr._network
-    monkeypatch.setattr(ocr, "_network", lambda name: loaded.add(name) or load(name))
+    loaded, load = set(), ocr.network
+    monkeypatch.setattr(ocr, "network", lambda name: loaded.add(name) or load(name))
     assert not accepted(data.chelsea(), faces=False)
     assert loaded == {ocr._DETECTOR}
 

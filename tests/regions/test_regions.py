@@ -4,10 +4,11 @@ import pytest
 from PIL import Image as Pillow
 
 import imparse
-from imparse.document.curves import Curve
+from imparse.document.curves import Curve, Curves
 from imparse.geometry.rasters import pieces
 from imparse.image import Image
 from imparse.stages.cues.stage import Cues
+from imparse.stages.curves.rivalry import entrants
 from imparse.stages.regions.settings import RegionSettings
 from imparse.stages.regions.stage import describe_labels, find_regions
 from tests.support import SAMPLES, scene
@@ -106,11 +107,12 @@ def sky_with_a_wire(gain):
     wire = Curve(
         id=7, salience=0.9, group=None, gain=gain or 0, length=199, mean_width=3, tortuosity=1, contrast=-0.6, blur=0.5, **axis
     )
-    return find_regions(Image.of(rgb), cues, RegionSettings(), 0.5, np.random.default_rng(0), curves=[wire] if gain else [])
+    rivals = entrants(Curves(curves=[wire] if gain else [], groups=[]), rgb, [])
+    return find_regions(Image.of(rgb), cues, RegionSettings(), 0.5, np.random.default_rng(0), list(rivals.values()))
 
 
 def test_a_wire_does_not_cut_the_sky_in_two_unless_it_is_a_poor_curve():
     alone, good, poor = sky_with_a_wire(None), sky_with_a_wire(600), sky_with_a_wire(-50)
     assert len(alone.regions) > 1
-    assert (len(good.regions), good.curves) == (1, {7}) and good.partition.chain.moves["death"].proposed > 0
-    assert len(poor.regions) > 1 and not poor.curves
+    assert len(good.regions) == 1 and good.gains[0] > 0 and good.partition.chain.moves["death"].proposed > 0
+    assert len(poor.regions) > 1 and poor.gains[0] < 0

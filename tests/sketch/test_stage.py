@@ -16,9 +16,9 @@ from imparse.document.units import Frame
 from imparse.errors import InputError
 from imparse.export.sketch_svg import sketch_svg
 from imparse.geometry.rasters import fill
+from imparse.pipeline.running import open_view
 from imparse.render.sketch import draw_sketch, sketch_panel
 from imparse.render.sketch_synthesis import draw_sketch_synthesis
-from imparse.view import View
 from tests.sketch.drawings import INK, RED, bar, drawn, grass, length, polygon, sketch_of
 
 
@@ -34,7 +34,7 @@ def view_of(sketch, size, zoom=1):
         warnings=[],
         sketch=Frame(full, size).to_full(sketch),
     )
-    return View(document, pytest.fail, pytest.fail)
+    return open_view(document)
 
 
 @pytest.mark.parametrize("source", ["network", "filters"])

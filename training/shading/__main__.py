@@ -9,7 +9,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from imparse.networks import WEIGHTS
+from imparse.runtime.manifest import WEIGHTS
 
 from .network import ShadingNetwork
 from .pictures import example

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 from imparse.stages.depth.shading.proposal import SIDE, planes
 
 from .shapes import Rng, Shape, noise, normals_of, unit

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from imparse.kernel import vector_kernel
+from imparse.runtime.kernel import vector_kernel
 from imparse.stages.depth.shading.proposal import SIDE
 
 Rng = np.random.Generator

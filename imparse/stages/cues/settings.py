@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from imparse.options import Options
+from imparse.stages.options import Options
 
 
 class CueSettings(Options, frozen=True):

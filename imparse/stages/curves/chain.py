@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from imparse.document.chain import Chain
-from imparse.kernel import kernel
 from imparse.mcmc.cuts import adjacency
 from imparse.mcmc.sampling import accept, annealing, chain_record, gibbs, log_partition, pick
+from imparse.runtime.kernel import kernel
 
 from .settings import CurveSettings
 

@@ -10,7 +10,7 @@ from imparse.geometry.neighbours import cheapest, near_pairs
 from imparse.geometry.polylines import arc_lengths, join_cost
 from imparse.geometry.rasters import at_points
 from imparse.image import Image
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 from .bars import Bars
 from .chain import Field, field_of

@@ -10,7 +10,7 @@ from imparse.geometry.polylines import tangents
 from imparse.image import OPPONENT, Image
 
 from .fitting import SPACING, Ribbon
-from .grouping import Bonds
+from .group_chain import Bonds
 from .sections import cross, dot, norm, sections, unit
 from .settings import CurveSettings
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 
 def sections(planes: np.ndarray, centres: np.ndarray, steps: np.ndarray, count: int) -> np.ndarray:

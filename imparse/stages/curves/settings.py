@@ -5,7 +5,7 @@ Those marked "searched" lie within one step of what `python -m training.curves` 
 
 from typing import Literal
 
-from imparse.options import Count, Options, Positive, Share, Weight
+from imparse.stages.options import Count, Options, Positive, Share, Weight
 
 
 class CurveSettings(Options, frozen=True):

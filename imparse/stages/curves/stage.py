@@ -17,9 +17,9 @@ from imparse.stages.cues.stage import Cues
 from .bars import fit_bars
 from .context import Context
 from .fitting import Ribbon, fit_ribbons
-from .grouping import Bonds, sample_groups
+from .group_chain import Bonds, sample_groups
 from .groups import grouped, rows_of
-from .linking import Path, link_curves
+from .link_chain import Path, link_curves
 from .proposals import propose_axes
 from .relations import Layout, crossings, distinct, parallel_bonds, tree_bonds
 from .settings import CurveSettings

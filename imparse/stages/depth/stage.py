@@ -150,8 +150,8 @@ def _distance(camera: Camera, disparity: np.ndarray) -> np.ndarray:
     return camera.focal_length * camera.baseline / np.maximum(disparity + camera.offset, _LEAST_DISPARITY)
 
 
-def with_surfaces(depth: Depth, maps: dict[str, np.ndarray], surfaces: np.ndarray, pixel: float = 1) -> Depth:
-    """The depth with each visible surface's median and slope.
+def surface_depths(depth: Depth, maps: dict[str, np.ndarray], surfaces: np.ndarray, pixel: float = 1) -> list[SurfaceDepth]:
+    """Each visible surface's median and slope.
 
     `surfaces` holds their ids at the working size, where a pixel spans `pixel` full-size ones.
     """
@@ -165,4 +165,4 @@ def with_surfaces(depth: Depth, maps: dict[str, np.ndarray], surfaces: np.ndarra
         places = np.stack(np.divmod(some, surfaces.shape[1])[::-1], 1)
         slope = np.linalg.lstsq(places - places.mean(0), values[some] - values[some].mean())[0] / pixel
         found.append(SurfaceDepth(surface=int(ids[some[0]]), depth=float(np.median(values[some])), slope=slope))
-    return replace(depth, surfaces=found)
+    return found

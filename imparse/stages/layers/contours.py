@@ -10,7 +10,7 @@ import numpy as np
 
 from imparse.geometry.borders import find_borders
 from imparse.geometry.polylines import resampled
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 from imparse.stages.cues.stage import OBJECT_AREA
 
 X, Y, HEADING, CURVATURE, RUN, STRAIGHT = range(6)

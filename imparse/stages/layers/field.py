@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imparse.kernel import kernel
 from imparse.mcmc.cuts import Adjacency, adjacency, grow_cluster
 from imparse.mcmc.sampling import gibbs, pick
+from imparse.runtime.kernel import kernel
 
 MOVES = ("layer", "pair")
 FORBIDDEN = 1e6

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from imparse.image import resized
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 _TRIALS = 10
 

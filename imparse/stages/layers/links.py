@@ -9,7 +9,7 @@ import numpy as np
 
 from imparse.geometry.elastica import elastica, wrapped
 from imparse.geometry.polylines import arc_lengths, resampled
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 from .contours import CURVATURE, HEADING, RUN, STRAIGHT, Contours, X, Y
 from .evidence import Borders

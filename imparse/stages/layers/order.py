@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from imparse.document.layers import Occlusion
-from imparse.stages.regions.merging import merged
+from imparse.geometry.graphs import merged
 
 _LEANING = 0.2  # the margin in probability at which ranks differ: about twice the error of sampling
 

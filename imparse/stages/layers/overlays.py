@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
 import numpy as np
 
 from imparse.document.curves import Curves
@@ -23,7 +21,7 @@ def place_overlays(
     Where a curve was carried across a gap in its ridge, it does not show, and so may pass behind what is there.
     """
 
-    def place(kind: Literal["curve", "text", "face"], identifier: int, points: np.ndarray) -> Overlay:
+    def place(kind: str, identifier: int, points: np.ndarray) -> Overlay:
         surfaces, counts = np.unique(at_points(visible, points), return_counts=True)
         over = surfaces[(surfaces > 0) & (counts >= min(_SHARE * len(points), counts.max()))]
         return Overlay(kind=kind, id=identifier, rank=int(ranks[over - 1].max(initial=-1)) + 1, over=over.tolist())

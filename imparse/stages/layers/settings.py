@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from imparse.options import Count, Options
+from imparse.stages.options import Count, Options
 
 Nats = Annotated[float, Meta(ge=0, le=100)]
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from imparse.document.objects import Face, Object
-from imparse.networks import WEIGHTS
+from imparse.document.objects import Face, FaceObject, Object
+from imparse.runtime.store import path_of
 
 from .cascade import Proposal
 from .generic import gaussian_cost, region_cost
@@ -39,7 +39,7 @@ class FaceModel(NamedTuple):
 
 @cache
 def face_model() -> FaceModel:
-    with np.load(WEIGHTS / "faces.npz") as stored:
+    with np.load(path_of("faces")) as stored:
         return FaceModel(*(stored[name].astype(np.float32) for name in FaceModel._fields))
 
 
@@ -111,7 +111,7 @@ def judge_face(rgb: np.ndarray, grey: np.ndarray, proposal: Proposal, settings: 
     turn = np.linspace(0, 2 * np.pi, 24, endpoint=False)
     oval = placed(_HALF - 0.5 + 1.2 * _HALF * np.column_stack([np.cos(turn), np.sin(turn)]), corners, SIZE)
     gain = prior + settings.face_weight * ratio
-    return Object(id=1, kind="face", box=bounding_box(oval), polygon=oval, gain=gain, prior=prior, rival=rival, face=face)
+    return FaceObject(id=1, box=bounding_box(oval), polygon=oval, gain=gain, prior=prior, rival=rival, face=face)
 
 
 def drawn_face(face: Face) -> np.ndarray:

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from imparse.errors import InputError
 from imparse.image import resized
-from imparse.networks import session
+from imparse.runtime.networks import network
 
 from .patches import cut, rectangle, sides, widened
 
-_DETECTOR, _READER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
+_DETECTOR, _READER = "text-detector", "text-reader"
 _STRIDE = 32
 _CORE = 0.3  # the response at which the detector draws a line's core
 _GROWTH = 1.6  # a core grows on each side by this times its area over its perimeter
@@ -36,18 +33,8 @@ class Reading(NamedTuple):
     """For each character other than a space."""
 
 
-@cache
-def _network(name: str) -> Any:
-    """Importing rapidocr would take longer than all that is done with its networks."""
-    spec = find_spec("rapidocr")
-    path = Path(spec.origin).parent / "models" / name if spec and spec.origin else None
-    if not path or not path.is_file():
-        raise InputError(f"the text model {name} is missing; reinstall rapidocr, or set objects.text=false")
-    return session(path)
-
-
 def _run(name: str, rgb: np.ndarray) -> np.ndarray:
-    return _network(name).run(None, {"x": cv2.dnn.blobFromImage(rgb, 1 / 127.5, mean=(127.5,) * 3, swapRB=True)})[0][0]
+    return network(name).run(None, {"x": cv2.dnn.blobFromImage(rgb, 1 / 127.5, mean=(127.5,) * 3, swapRB=True)})[0][0]
 
 
 def detect_lines(rgb: np.ndarray, zoom: float, floor: float) -> list[Line]:
@@ -85,7 +72,7 @@ def _grown(core: np.ndarray, pixel: float) -> np.ndarray:
 
 @cache
 def _alphabet() -> list[str]:
-    return ["", *_network(_READER).get_modelmeta().custom_metadata_map["character"].rstrip("\n").split("\n"), " "]
+    return ["", *network(_READER).get_modelmeta().custom_metadata_map["character"].rstrip("\n").split("\n"), " "]
 
 
 def read_line(rgb: np.ndarray, corners: np.ndarray) -> Reading:

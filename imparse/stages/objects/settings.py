@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from imparse.options import Count, Options, Positive, Share, Weight
+from imparse.stages.options import Count, Options, Positive, Share, Weight
 
 Odds = Annotated[float, Meta(ge=-1e6, le=1e6)]
 

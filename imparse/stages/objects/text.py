@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 
-from imparse.document.objects import Object
+from imparse.document.objects import Object, TextObject
 from imparse.image import Image
 
 from .ink import fit_ink
@@ -102,9 +102,8 @@ def _judge(rgb: np.ndarray, line: Line, may_read: bool, settings: ObjectSettings
             len(text) == 1 and inked.weight > _BOLDEST
         ):  # any clean shape fits the ink model, so that alone cannot make text of it
             likelihood = min(likelihood, 0.0)
-    return Object(
+    return TextObject(
         id=1,
-        kind="text",
         box=bounding_box(polygon),
         polygon=polygon,
         gain=prior + likelihood,

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from imparse.geometry.graphs import contacts, merged
 from imparse.geometry.rasters import pieces
 from imparse.image import Image
-from imparse.kernel import kernel, lean_kernel
+from imparse.runtime.kernel import kernel, lean_kernel
 from imparse.stages.cues.stage import OBJECT_AREA
 
-from .merging import merge_heights, merged
+from .merging import merge_heights
 
 _LEVELS = 1024
 _MOST_ATOMS = 400
@@ -47,16 +48,9 @@ class Atoms:
 
 def atoms_of(labels: np.ndarray) -> Atoms:
     """The atoms that a label image gives, numbered from 1 without gaps."""
-    flat, columns, count = labels.ravel(), labels.shape[1], int(labels.max()) + 1
-    across, down = np.flatnonzero(flat[:-1] != flat[1:]), np.flatnonzero(flat[:-columns] != flat[columns:])
-    across = across[across % columns != columns - 1]
-    cracks = np.stack([np.r_[across, down], np.r_[across + 1, down + columns]], 1)
-    a, b = flat[cracks].T.astype(np.int64)
-    opaque = (a > 0) & (b > 0)
-    codes, edge_of = np.unique((np.minimum(a, b) * count + np.maximum(a, b))[opaque], return_inverse=True)
+    pairs, cracks, edge_of = contacts(labels)
     unit = min((OBJECT_AREA / labels.size) ** 0.5, 3)
-    areas = np.bincount(flat, minlength=count)[1:] * unit**2
-    return Atoms(labels, areas, np.stack([codes // count - 1, codes % count - 1], 1), cracks[opaque], edge_of, unit)
+    return Atoms(labels, np.bincount(labels.ravel())[1:] * unit**2, pairs - 1, cracks, edge_of, unit)
 
 
 def find_atoms(image: Image, boundary: np.ndarray) -> Atoms:

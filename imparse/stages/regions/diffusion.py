@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from imparse.image import Image
-from imparse.kernel import lean_kernel
 from imparse.mcmc.sampling import accept, pick
+from imparse.runtime.kernel import lean_kernel
 
 from .atoms import Atoms
 from .models import COLOUR, COUNT, SQUARES, TERMS

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imparse.kernel import lean_kernel
+from imparse.runtime.kernel import lean_kernel
 
 from .models import AREA, EMBEDDING, SCATTER, TERMS, best_models, code_length
 

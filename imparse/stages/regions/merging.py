@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from imparse.geometry.rasters import find_root
-from imparse.kernel import kernel
+from imparse.geometry.graphs import find_root
+from imparse.runtime.kernel import kernel
 
 _ROUNDS = 200
 
@@ -77,17 +77,3 @@ def _pool(
             slots[slot] = live[count] = edge
             count += 1
     return count
-
-
-@kernel
-def merged(count: int, pairs: np.ndarray, joined: np.ndarray) -> np.ndarray:
-    """Labels from 0, in order of first appearance, for the nodes that the `joined` edges connect."""
-    parents, labels, used = np.arange(count), np.empty(count, np.int64), 0
-    for edge in range(len(pairs)):
-        if joined[edge]:
-            a, b = find_root(parents, pairs[edge, 0]), find_root(parents, pairs[edge, 1])
-            parents[max(a, b)] = min(a, b)
-    for node in range(count):
-        labels[node] = used if parents[node] == node else labels[parents[node]]
-        used += parents[node] == node
-    return labels

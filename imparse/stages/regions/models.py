@@ -16,7 +16,7 @@ import math
 import numpy as np
 
 from imparse.document.regions import Model
-from imparse.kernel import kernel, lean_kernel
+from imparse.runtime.kernel import kernel, lean_kernel
 
 MODELS: tuple[Model, ...] = ("flat", "histogram", "texture", "shading")
 FLAT, HISTOGRAM, TEXTURE, SHADING = range(4)

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imparse.kernel import lean_kernel
 from imparse.mcmc.cuts import Adjacency, grow_cluster, log_cut
 from imparse.mcmc.sampling import accept, gibbs, log_partition, pick
+from imparse.runtime.kernel import lean_kernel
 
 from .energy import Rivals, State, Weights, region_cost
 from .models import COLUMNS, MODELS, TERMS

@@ -8,18 +8,19 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from imparse.document.objects import Object
+from imparse.geometry.graphs import merged
 from imparse.image import Image
 from imparse.stages.cues.stage import Cues
+from imparse.stages.rival import Rival
 
 from .atoms import Atoms, find_atoms
 from .chain import Sampler
 from .energy import Posterior, Rivals, State, Weights
 from .flat_art import flat_cues, level_embedding
-from .merging import merge_heights, merged
+from .merging import merge_heights
 from .models import AREA, COLOUR, COUNT, EMBEDDING, SCATTER, SQUARES, TERMS
 from .moves import Offers
-from .rivals import Rival, pack_rivals
+from .rivals import pack_rivals
 from .samples import Samples, add_embedding, take_samples
 from .settings import RegionSettings
 
@@ -42,7 +43,7 @@ class Evidence:
     gains: np.ndarray
     """Each rival's own log odds against the surface behind it."""
     objects: np.ndarray
-    """Which rivals are faces or text."""
+    """Which rivals have a body, and are not just lines."""
 
 
 def gather_evidence(image: Image, cues: Cues, rivals: Sequence[Rival]) -> Evidence:
@@ -53,8 +54,8 @@ def gather_evidence(image: Image, cues: Cues, rivals: Sequence[Rival]) -> Eviden
     sampled = samples.unmixed(atoms.labels, cv2.dilate(boundary, None) > _MIXED, len(atoms.areas))
     sums, at_cracks = samples.sums(sampled, len(atoms.areas)), atoms.at_cracks(boundary)
     add_embedding(sums, owners, atoms.areas, cues.embedding)
-    packed = pack_rivals(rivals, image, atoms, samples, sampled, at_cracks)
-    gains, objects = np.array([r.gain for r in rivals], float), np.array([isinstance(r, Object) for r in rivals], bool)
+    packed = pack_rivals(rivals, atoms, samples, sampled, at_cracks)
+    gains, objects = np.array([r.gain for r in rivals], float), np.array([r.has_body for r in rivals], bool)
     level_embedding(sums, packed.beneath(sums, gains > 0))
     return Evidence(atoms, samples, sums, atoms.along(at_cracks - _BLANK * atoms.at_cracks(blank)), packed, gains, objects)
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from imparse.image import OPPONENT, Image, resized
-from imparse.kernel import lean_kernel
+from imparse.runtime.kernel import lean_kernel
 from imparse.stages.cues.stage import OBJECT_AREA
 
 from . import models as m

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from imparse.options import Count, Options, Positive, Share, Weight
+from imparse.stages.options import Count, Options, Positive, Share, Weight
 
 
 class RegionSettings(Options, frozen=True):

@@ -10,13 +10,12 @@ import cv2
 import numpy as np
 from msgspec.structs import replace
 
-from imparse.document.curves import Curve
-from imparse.document.objects import Object
 from imparse.document.regions import Alternative, Partition, Region, RegionBorder, Snapshot
 from imparse.geometry.borders import find_borders
 from imparse.image import Image
 from imparse.mcmc.sampling import chain_record
 from imparse.stages.cues.stage import Cues
+from imparse.stages.rival import Rival
 
 from .atoms import atoms_of
 from .chain import Moment, Sampler, other_modes, sample_and_anneal
@@ -25,21 +24,16 @@ from .diffusion import diffuse
 from .models import best_models
 from .moves import MOVES
 from .problem import Evidence, gather_evidence, start_chain
-from .rivals import is_emblem, lettered
 from .samples import take_samples
 from .settings import RegionSettings
-
-_HOPELESS = -3.0  # nats; a proposal that its own stage found this poor does not enter the chain
 
 
 @dataclass(frozen=True)
 class Regions:
     regions: list[Region]
     partition: Partition
-    objects: list[Object]
-    """The proposals, each with its gain against the final regions, at most the size of its own. Those above 0 live."""
-    curves: set[int]
-    """The ids of the curves that live."""
+    gains: list[float]
+    """Each rival's log odds against the final regions. Those above 0 live."""
 
 
 def find_regions(
@@ -48,19 +42,17 @@ def find_regions(
     settings: RegionSettings,
     detail: float,
     rng: np.random.Generator,
-    objects: Sequence[Object] = (),
-    curves: Sequence[Curve] = (),
+    rivals: Sequence[Rival] = (),
 ) -> Regions:
-    """Partition the opaque pixels into connected regions, which compete with the given faces, text and curves.
+    """Partition the opaque pixels into connected regions, which compete with the rivals.
 
     A higher `detail`, from 0 to 1, makes borders and regions cheaper, and so gives more of them.
     """
     if not image.opaque.any():
-        return Regions([], Partition(borders=[], chain=chain_record([], np.zeros((0, 2), int), 0.0, 0.0)), list(objects), set())
-    rivals = [item for item in objects if not is_emblem(item, image.shape)]
-    entrants = [item for item in rivals if item.gain > 0 or (item.gain > _HOPELESS and not _overlaps(item, objects))]
-    curves = [curve for curve in curves if not lettered(curve, rivals)]
-    evidence = gather_evidence(image, cues, [*entrants, *curves])
+        return Regions(
+            [], Partition(borders=[], chain=chain_record([], np.zeros((0, 2), int), 0.0, 0.0)), [rival.gain for rival in rivals]
+        )
+    evidence = gather_evidence(image, cues, rivals)
     sampler, state = start_chain(evidence, settings, detail, rng)
     run, samples = sample_and_anneal(sampler, state, settings)
     best = min(run, key=lambda moment: moment.energy)
@@ -79,10 +71,7 @@ def find_regions(
             for mode, weight in zip(modes, weights[1:], strict=True)
         ]
         partition = replace(partition, weight=weights[0], alternatives=sorted(others, key=lambda other: -other.weight))
-    gains = (sampler.gains(sampler.restored(best)) / max(settings.rivals, 1e-9)).tolist()
-    judged = {item.id: replace(item, gain=min(gain, abs(item.gain))) for item, gain in zip(entrants, gains, strict=False)}
-    living = {curve.id for curve, gain in zip(curves, gains[len(entrants) :], strict=True) if gain > 0 or not settings.steps}
-    return Regions(regions, partition, [judged.get(item.id, item) for item in objects], living)
+    return Regions(regions, partition, (sampler.gains(sampler.restored(best)) / max(settings.rivals, 1e-9)).tolist())
 
 
 def describe_labels(image: Image, given: np.ndarray) -> list[Region]:
@@ -91,15 +80,6 @@ def describe_labels(image: Image, given: np.ndarray) -> list[Region]:
     borders = cv2.morphologyEx(labels.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
     sums = samples.sums(samples.unmixed(labels, borders, len(names)), len(names))
     return describe(image, samples, labels, sums, best_models(sums).tolist(), names)
-
-
-def _overlaps(item: Object, objects: Sequence[Object]) -> bool:
-    """Whether a better proposal claims its centre, in which case it is a second guess at the same thing."""
-    centre = item.box[:2] + item.box[2:] / 2
-    return any(
-        other.gain > item.gain and (abs(centre - other.box[:2] - other.box[2:] / 2) < other.box[2:] / 2).all()
-        for other in objects
-    )
 
 
 def _by_size(evidence: Evidence, moment: Moment) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from imparse.geometry.polylines import join_cost
 from imparse.geometry.rasters import bilinear
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 from .costs import Costs
 from .graph import Graph, heading, link, longest_gap, wrapped

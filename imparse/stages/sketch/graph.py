@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 from .candidates import Candidates
 from .chains import Chains

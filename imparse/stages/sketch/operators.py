@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from imparse.geometry.rasters import at_points
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 from .bridges import build_bridges
 from .chains import norms

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from imparse.document.sketch import Node, Stroke
-from imparse.kernel import vector_kernel
+from imparse.runtime.kernel import vector_kernel
 
 from .chains import starts_of
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imparse.document.sketch import StrokeKind
-from imparse.kernel import vector_kernel
+from imparse.runtime.kernel import vector_kernel
 
 from .chains import Chains, starts_of
 

@@ -10,7 +10,7 @@ import numpy as np
 from imparse.geometry.rasters import at_points, bilinear
 from imparse.geometry.tracing import crests, trace
 from imparse.image import Image, resized
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 from imparse.stages.cues.filters import derivative
 
 from .chains import Chains

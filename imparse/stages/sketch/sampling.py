@@ -10,7 +10,7 @@ import numpy as np
 
 from imparse.document.sketch import Texture
 from imparse.geometry.rasters import paint_labels
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 from .filter_bank import LEVELS, FilterBank
 

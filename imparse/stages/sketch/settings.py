@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from imparse.options import Options, Positive, Weight
+from imparse.stages.options import Options, Positive, Weight
 
 
 class SketchSettings(Options, frozen=True):

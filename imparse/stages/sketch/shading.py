@@ -15,7 +15,7 @@ import numpy as np
 
 from imparse.document.sketch import Bases
 from imparse.errors import InputError
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 from .costs import Costs
 

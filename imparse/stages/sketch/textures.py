@@ -7,7 +7,7 @@ import numpy as np
 
 from imparse.document.sketch import Texture
 from imparse.geometry.borders import outlines
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 from .filter_bank import DIRECTIONS, LEVELS, FilterBank
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from imparse.document.chain import Chain
-from imparse.kernel import kernel
 from imparse.mcmc.sampling import annealing, chain_record, gibbs
+from imparse.runtime.kernel import kernel
 
 from .segments import ACROSS, SIDES, Sectors, Segments, pixels, sectors, wing_planes
 from .settings import ContourSettings

@@ -1,6 +1,6 @@
 """Settings of the 3D sketch. Energies are in nats; the weights were set with those of stereo."""
 
-from imparse.options import Count, Options, Weight
+from imparse.stages.options import Count, Options, Weight
 
 
 class ContourSettings(Options, frozen=True):

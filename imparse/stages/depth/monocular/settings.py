@@ -1,6 +1,6 @@
 """Settings of relative depth from one photo."""
 
-from imparse.options import Options, Positive, Weight
+from imparse.stages.options import Options, Positive, Weight
 
 
 class MonocularSettings(Options, frozen=True):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 
 class Springs(NamedTuple):

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from imparse.image import resized
-from imparse.networks import WEIGHTS, session
+from imparse.runtime.networks import network
 
 from .light import fit_lighting
 
@@ -36,7 +36,7 @@ def _guess(brightness: np.ndarray, mask: np.ndarray, light: np.ndarray | None, s
     small = resized(brightness * mask, (width, height)) / np.maximum(cover, 1e-6)
     step = -1 if mirrored else 1
     seen = planes(small[:, ::step], cover[:, ::step], None if light is None else light * [step, 1, 1])
-    guess = session(WEIGHTS / "shading.onnx").run(None, {"planes": seen[None]})[0][0, :, :, ::step]
+    guess = network("shading").run(None, {"planes": seen[None]})[0][0, :, :, ::step]
     guess[0] *= step
     return _unit(np.stack([cv2.resize(plane, (columns, rows)) for plane in _unit(guess) * (cover + 1e-3)]))
 

@@ -1,6 +1,6 @@
 """Settings of shape from shading."""
 
-from imparse.options import Options, Positive, Share, Weight
+from imparse.stages.options import Options, Positive, Share, Weight
 
 
 class ShadingSettings(Options, frozen=True):

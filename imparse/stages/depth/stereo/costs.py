@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from imparse.kernel import kernel, vector_kernel
-from imparse.networks import WEIGHTS, session
+from imparse.runtime.kernel import kernel, vector_kernel
+from imparse.runtime.networks import network
 
 from .lanes import LANES, load, store
 from .settings import StereoSettings
@@ -28,7 +28,7 @@ _UNLIKELY = np.outer([1, -1], [1, -1, 1, -1, -1, 1, -1, 1]).astype(np.float32).r
 
 
 def _learned(padded: np.ndarray) -> np.ndarray:
-    return session(WEIGHTS / "stereo.onnx").run(None, {"image": padded[None]})[0][0]
+    return network("stereo").run(None, {"image": padded[None]})[0][0]
 
 
 def _census(padded: np.ndarray, calm: float) -> np.ndarray:

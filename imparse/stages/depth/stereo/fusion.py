@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imparse.kernel import vector_kernel
+from imparse.runtime.kernel import vector_kernel
 
 from .lanes import least, loader, store
 from .patches import Patches

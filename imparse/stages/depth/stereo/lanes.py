@@ -16,7 +16,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 LANES = 16
 _OPERATIONS = {operator.add: "add", operator.sub: "sub", operator.mul: "mul", operator.rshift: "ashr", min: "<", max: ">"}

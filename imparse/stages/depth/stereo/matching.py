@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from imparse.kernel import kernel
-from imparse.parallel import side_by_side
+from imparse.runtime.kernel import kernel
+from imparse.runtime.parallel import side_by_side
 
 from . import semiglobal
 from .costs import cost_volume, from_right

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from imparse.kernel import vector_kernel
+from imparse.runtime.kernel import vector_kernel
 
 _FEATURES = 6  # x, y, three colours, disparity
 _COMPACTNESS, _DISPARITY = 20, 5  # the differences in colour that a patch's width and a pixel of disparity count as

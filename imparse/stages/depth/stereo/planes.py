@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from imparse.kernel import kernel, vector_kernel
+from imparse.runtime.kernel import kernel, vector_kernel
 
 from .fusion import CANDIDATES, Evidence, fused
 from .patches import Patches

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from imparse.kernel import kernel, lean_kernel
+from imparse.runtime.kernel import kernel, lean_kernel
 
 from .lanes import LANES, least, load, numbered, store
 from .settings import Smoothness

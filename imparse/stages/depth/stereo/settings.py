@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from imparse.options import Count, Options, Positive, Share, Weight
+from imparse.stages.options import Count, Options, Positive, Share, Weight
 
 Penalty = Annotated[float, Meta(ge=0, le=1200)]
 """Bounded, so that summed costs fit in 16 bits."""

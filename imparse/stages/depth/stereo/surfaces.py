@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from imparse.image import resized
-from imparse.kernel import kernel, lean_kernel, vector_kernel
+from imparse.runtime.kernel import kernel, lean_kernel, vector_kernel
 from imparse.stages.cues.stage import Cues
 
 from ..contours.primitives import Primitives, find_primitives

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imparse.kernel import kernel
+from imparse.runtime.kernel import kernel
 
 from ..contours.primitives import AXIS, PLANES, Primitives
 from .settings import StereoSettings

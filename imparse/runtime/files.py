@@ -6,7 +6,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from .errors import InputError
+from imparse.errors import InputError
 
 TEMPORARY = ".imparse-*.tmp"
 

@@ -11,26 +11,43 @@ from typing import Any
 import cv2
 import numpy as np
 
-from .document.model import Document
-from .errors import InputError
-from .settings import STAGES
-from .view import View
+from imparse.document.model import Document
+from imparse.errors import InputError
+from imparse.pipeline.table import PARSE
+from imparse.pipeline.view import View
 
 
 @dataclass(frozen=True)
 class Product:
+    """A file. If its name ends in a slash, it is several, and its maker gives them by their paths."""
+
     shows: tuple[str, ...]
     """The stages that it is made from, the one that it cannot do without first."""
     maker: str | Callable[[View], Any]
     """A function of the view that gives an array or a file's bytes, or its name, so that it is imported only when needed."""
     applies: Callable[[Document], Any] = lambda document: True
+    any_stage: bool = False
+    """Whether any one of `shows` will do."""
+    gathered: bool = False
+    """Whether one file holds all the images of an output folder. The maker then gives this image's share."""
     over_image: bool = True
-    """False if a synthesis stands in for the image; such a file is made again once the image is back."""
+    """Whether it shows the image's own pixels."""
+    alone: bool = False
+    """Whether a synthesis stands in for them; such a file is made again once the image is back."""
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The stages of which one must have run."""
+        return self.shows if self.any_stage else self.shows[:1]
+
+    @property
+    def reads_maps(self) -> bool:
+        return "depth" in self.shows and self.over_image
 
     def key(self, document: Document) -> str:
         """Changes whenever the file would."""
         keys = [document.recipes[stage].key for stage in self.shows if stage in document.recipes]
-        return " ".join(keys if self.over_image else [*keys, "alone"])
+        return " ".join([*keys, "alone"] if self.alone else keys)
 
     def make(self, view: View) -> Any:
         if callable(self.maker):
@@ -44,7 +61,7 @@ def _traced(document: Document) -> Any:
 
 
 PICTURES = {
-    "sketch-synthesis.png": Product(("sketch",), "render.sketch_synthesis.draw_sketch_synthesis"),
+    "sketch-synthesis.png": Product(("sketch",), "render.sketch_synthesis.draw_sketch_synthesis", over_image=False),
     "sketch.png": Product(("sketch",), "render.sketch.draw_sketch"),
     "regions.png": Product(("regions",), "render.regions.draw_regions"),
     "regions-alternatives.png": Product(
@@ -59,9 +76,9 @@ PICTURES = {
         ("layers",), "render.layers.draw_layer_alternatives", lambda d: d.layers and d.layers.alternatives
     ),
     "depth.png": Product(("depth",), "render.depth.draw_depth"),
-    "synthesis.png": Product(("regions", "objects", "curves"), "render.synthesis.draw_synthesis"),
+    "synthesis.png": Product(("regions", "objects", "curves"), "render.synthesis.draw_synthesis", over_image=False),
 }
-OVERVIEW = {"parse.png": Product(STAGES, "render.overview.draw_overview")}
+OVERVIEW = {"parse.png": Product(PARSE, "render.overview.draw_overview", any_stage=True)}
 EXPORTS = {
     "svg": {
         "sketch.svg": Product(("sketch",), "export.sketch_svg.sketch_svg"),
@@ -70,22 +87,36 @@ EXPORTS = {
     },
     "ora": {"layers.ora": Product(("layers",), "export.ora.layers_ora")},
     "ply": {"scene.ply": Product(("depth",), "export.ply.scene_ply")},
-    "graphml": {"parse.graphml": Product(STAGES, "export.graphml.parse_graphml")},
-    "html": {"parse.html": Product(STAGES, "export.viewer.parse_html")},
+    "coco": {
+        "coco.json": Product(("regions", "objects", "curves", "layers"), "export.coco.share", any_stage=True, gathered=True)
+    },
+    "csv": {"curves.csv": Product(("curves",), "export.table.share", gathered=True)},
+    "graphml": {"parse.graphml": Product(PARSE, "export.graphml.parse_graphml", any_stage=True, over_image=False)},
+    "html": {
+        "parse.html": Product(PARSE, "export.viewer.parse_html", any_stage=True),
+        "index.html": Product(PARSE, "export.gallery.share", any_stage=True, gathered=True),
+    },
 }
 
 
 def available(products: dict[str, Product], document: Document, stages: Collection[str]) -> dict[str, Product]:
     """The products that can be made of these stages of the document."""
-    return {name: p for name, p in products.items() if (p.shows == STAGES or p.shows[0] in stages) and p.applies(document)}
+    return {name: product for name, product in products.items() if set(product.needs) & set(stages) and product.applies(document)}
 
 
 def exports(document: Document, form: str) -> dict[str, Product]:
     products = available(EXPORTS[form], document, document.stages)
     if not products:
-        commands = " or ".join(f"`imparse {product.shows[0]}`" for product in EXPORTS[form].values())
-        raise InputError(f"nothing to export as {form}: run {commands} first")
+        stages = dict.fromkeys(stage for product in EXPORTS[form].values() for stage in product.needs)
+        raise InputError(f"nothing to export as {form}: run {' or '.join(f'`imparse {stage}`' for stage in stages)} first")
     return products
+
+
+def outdated_shares(old: Document | None, new: Document) -> list[str]:
+    """The gathered files in which the old document's share would not hold for the new one. None is one that cannot be read."""
+    current = {recipe.key for recipe in new.recipes.values()}
+    gathered = {name: product for form in EXPORTS.values() for name, product in form.items() if product.gathered}
+    return [name for name, product in gathered.items() if old is None or set(product.key(old).split()) - current]
 
 
 def rasters(document: Document) -> dict[str, Product]:

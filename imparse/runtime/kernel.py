@@ -19,6 +19,8 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
+from .cache import cache_folder
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _digests: dict[str, str] = {}
@@ -27,9 +29,8 @@ _placing = threading.Lock()  # stages are imported on several threads, and numba
 
 @cache
 def _cache_root() -> Path | None:
-    """The user's own cache folder, or None if it cannot be written. Never a shared one: the files are pickles."""
-    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/.cache")
-    root = Path(os.environ.get("IMPARSE_CACHE") or Path(base, "imparse"))
+    """None if the cache folder cannot be written."""
+    root = cache_folder()
     try:
         root.mkdir(parents=True, exist_ok=True)
     except OSError:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from imparse.document.chain import Chain
-from imparse.kernel import kernel
 from imparse.mcmc.sampling import accept, annealing, chain_record, pick
+from imparse.runtime.kernel import kernel
 
 from .settings import CurveSettings
 

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import locket
 import msgspec
 
 from imparse.errors import InputError
-from imparse.files import TEMPORARY, cause, content_hash, write_file
+from imparse.runtime.files import TEMPORARY, cause, content_hash, write_file
+
+from .earlier import EARLIER, two_folders_down
 
 DOCUMENT = "parse.json"
 LEDGER = ".imparse"
+_LOCK = ".imparse.lock"
 
 
 class _Record(msgspec.Struct, omit_defaults=True):
@@ -29,6 +33,10 @@ class _Ledger(msgspec.Struct):
     files: dict[str, _Record] = {}
 
 
+def kept_note(copy: Path, what: str) -> str:
+    return f"kept {what} in {copy}"
+
+
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -36,6 +44,18 @@ class Folder:
             self._ledger = msgspec.json.decode((path / LEDGER).read_bytes(), type=_Ledger)
         except (OSError, msgspec.DecodeError):
             self._ledger = _Ledger()
+
+    @classmethod
+    @contextmanager
+    def locked(cls, path: Path) -> Iterator[Folder]:
+        """The folder as it is now, with other commands kept out of it."""
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            (path / _LOCK).open("a").close()
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {cause(error)}") from None
+        with locket.lock_file(path / _LOCK):
+            yield cls(path)
 
     @property
     def owner(self) -> str:
@@ -69,11 +89,21 @@ class Folder:
             return self.read(name, key) is not None
         return bool(record and record.key == key and (self.path / name).is_file() and (self.path / name).stat().st_size)
 
+    def is_edited(self, name: str) -> bool:
+        record = self._ledger.files.get(name)
+        return bool(record and self._hash_of(name) not in ("", record.sha256, record.before))
+
     def update(
-        self, files: Mapping[str, tuple[str, bytes]], owner: str = "", stale: Collection[str] = (), force: bool = False
-    ) -> None:
+        self,
+        files: Mapping[str, tuple[str, bytes]],
+        owner: str = "",
+        stale: Collection[str] = (),
+        force: bool = False,
+        keep: Collection[str] = (),
+    ) -> Path | None:
         """Write (key, content) files in order and delete the stale ones, or do nothing if that would lose the user's work.
 
+        The files in `keep`, and edited ones that `force` replaces, are first copied to a folder, which is returned.
         The ledger is written first, and knows both the old and the new files, so that a later run can finish the job.
         """
         found = {name: digest for name in (*files, *stale) if (digest := self._hash_of(name))}
@@ -82,8 +112,10 @@ class Folder:
             name for name, digest in found.items() if name in records and digest in (records[name].sha256, records[name].before)
         }
         changing = {name: data for name, (_, data) in files.items() if found.get(name) != content_hash(data)}
-        for name in changing.keys() & found.keys() - ours:
+        edited = sorted(changing.keys() & found.keys() - ours)
+        for name in edited:
             self._check_replaceable(name, force)
+        kept = self._keep([*keep, *(name for name in edited if name != DOCUMENT)])
         for name, (key, data) in files.items():
             records[name] = _Record(key, content_hash(data), found.get(name, "") if name in changing else "")
         self._save(owner, records)
@@ -91,7 +123,7 @@ class Folder:
             (self.path / name).unlink()
         for name, data in changing.items():
             write_file(self.path / name, data)
-        for folder in (self.path, self.path / "data"):
+        for folder in {self.path, self.path / "data", *((self.path / name).parent for name in files)}:
             for temporary in folder.glob(TEMPORARY):
                 temporary.unlink(missing_ok=True)
         gone = set(stale) - (found.keys() - ours)
@@ -103,9 +135,24 @@ class Folder:
                 if name not in gone
             },
         )
-        if stale:
+        for folder in {(self.path / name).parent for name in stale} - {self.path}:
             with suppress(OSError):
-                (self.path / "data").rmdir()
+                folder.rmdir()
+        return kept
+
+    def _keep(self, names: Collection[str]) -> Path | None:
+        """Copy files to the next `earlier/N/`, a result folder in its own right; or to the last, if that has them already."""
+        files = {name: (self.keys[name], (self.path / name).read_bytes()) for name in names if (self.path / name).is_file()}
+        if not files:
+            return None
+        if DOCUMENT in files:
+            files[DOCUMENT] = "", two_folders_down(files[DOCUMENT][1])
+        taken = [int(path.name) for path in (self.path / EARLIER).glob("*") if path.name.isascii() and path.name.isdigit()]
+        copy = Folder(self.path / EARLIER / str(max(taken, default=1)))
+        if any(copy._hash_of(name) != content_hash(data) for name, (_, data) in files.items()):
+            copy = Folder(self.path / EARLIER / str(max(taken, default=0) + 1))
+            copy.update(files)
+        return copy.path
 
     def _settled(self, name: str, record: _Record) -> bool:
         return not record.before or self._hash_of(name) != record.before

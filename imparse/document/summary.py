@@ -1,0 +1,19 @@
+"""A document in one line."""
+
+from __future__ import annotations
+
+from .model import Document
+
+
+def summary(document: Document) -> str:
+    kinds = [item.kind for item in document.objects or []]
+    counts = {
+        "stroke": document.sketch and len(document.sketch.strokes),
+        "region": document.regions and len(document.regions),
+        "face": document.objects is not None and kinds.count("face"),
+        "text line": document.objects is not None and kinds.count("text"),
+        "curve": document.curves and len(document.curves.curves),
+        "surface": document.layers and len(document.layers.surfaces),
+    }
+    words = [f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if type(count) is int]
+    return ", ".join(words + ([f"depth from {document.depth.source}"] if document.depth else []))

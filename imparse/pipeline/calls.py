@@ -1,0 +1,102 @@
+"""How each stage is called. A stage is imported when it runs, so that a command loads only its own kernels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+if TYPE_CHECKING:
+    from imparse.document.objects import Object
+    from imparse.stages.rival import Rival
+
+    from .context import Context
+    from .view import Maps, View
+
+
+@dataclass(frozen=True)
+class Found:
+    """What a stage adds to the document, by key and at the working size."""
+
+    sections: dict[str, Any]
+    maps: Maps | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def _sorted_out(proposals: list[Object]) -> dict[str, Any]:
+    return {"objects": [p for p in proposals if p.gain > 0], "rejected": [p for p in proposals if p.gain <= 0]}
+
+
+def sketch(run: Context) -> Found:
+    from imparse.stages.sketch.stage import find_sketch
+
+    return Found({"sketch": find_sketch(run.image, run.cues, run.settings.sketch, run.settings.detail)})
+
+
+def objects(run: Context) -> Found:
+    from imparse.stages.objects.stage import find_objects
+
+    return Found(_sorted_out(find_objects(run.image, run.settings.objects)))
+
+
+def curves(run: Context) -> Found:
+    from imparse.stages.curves.stage import find_curves
+
+    return Found({"curves": find_curves(run.image, run.cues, run.settings.curves, run.settings.detail, run.rng())})
+
+
+def regions(run: Context) -> Found:
+    from imparse.stages.regions.stage import describe_labels, find_regions
+
+    if "regions" in run.sources.inputs:
+        return Found({"regions": describe_labels(run.image, run.sources.labels())})
+    proposals, lines = (run.section("objects") or []) + (run.section("rejected") or []), run.section("curves")
+    rivals: dict[str, Rival] = {}
+    if proposals:
+        from imparse.stages.objects import rivalry as of_objects
+
+        rivals |= of_objects.entrants(proposals, run.image.shape)
+    if lines:
+        from imparse.stages.curves import rivalry as of_curves
+
+        rivals |= of_curves.entrants(lines, run.image.rgb, of_objects.occupied(proposals, run.image.shape) if proposals else [])
+    found = find_regions(run.image, run.cues, run.settings.regions, run.settings.detail, run.rng(), list(rivals.values()))
+    sections, gains = {"regions": found.regions, "partition": found.partition}, dict(zip(rivals, found.gains, strict=True))
+    if proposals:
+        sections |= _sorted_out(of_objects.judged(proposals, gains))
+    if lines:
+        sections["curves"] = of_curves.survivors(lines, gains, all_entrants=not run.settings.regions.steps)
+    return Found(sections)
+
+
+def layers(run: Context) -> Found:
+    from imparse.stages.layers.stage import find_layers
+
+    evidence = {"curves": run.section("curves"), "objects": run.section("objects")}
+    if "depth" in run.reads:
+        evidence["disparity"] = run.view.disparity()
+    return Found(
+        {"layers": find_layers(run.image, run.cues, run.view.region_labels(), run.settings.layers, run.rng(), **evidence)}
+    )
+
+
+def depth(run: Context) -> Found:
+    from imparse.stages.depth.stage import find_depth
+
+    settings = replace(run.settings.depth, source=run.settings.depth.source_with(run.sources.inputs))
+    evidence: dict[str, Any] = {"right": run.sources.right(), "calibration": run.sources.calibration()}
+    if settings.source == "layers":
+        evidence = {"layers": run.section("layers"), "surfaces": run.view.seen_surfaces()}
+    found = find_depth(run.image, run.cues, run.section("sketch"), settings, run.rng(), **evidence)
+    return Found({"depth": found.depth}, found.maps, found.warnings)
+
+
+def depth_of_surfaces(view: View) -> dict[str, Any]:
+    from imparse.stages.depth.stage import surface_depths
+
+    assert view.document.depth
+    if view.document.layers is None:
+        return {"depth": replace(view.document.depth, surfaces=None)}
+    surfaces = surface_depths(view.part("depth"), view.maps, view.seen_surfaces(), view.frame.scale.mean())
+    return {"depth": replace(view.document.depth, surfaces=view.frame.to_full(surfaces))}

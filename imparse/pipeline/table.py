@@ -1,0 +1,134 @@
+"""The stages. Commands, API functions, planning and reuse all follow from this table.
+
+It imports no numerical library, so that `imparse --help` is quick.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from imparse.settings import Settings
+
+from . import calls
+
+if TYPE_CHECKING:
+    from .context import Context
+    from .view import View
+
+
+class Needs(NamedTuple):
+    """The other stages that a stage reads."""
+
+    required: tuple[str, ...] = ()
+    """They run first, and if one is skipped, so is this stage."""
+    wanted: tuple[str, ...] = ()
+    """They run first, unless they are skipped."""
+    welcome: tuple[str, ...] = ()
+    """They are read if the command runs them anyway."""
+    rivals: tuple[str, ...] = ()
+    """As `welcome`, but this stage's chain also decides what is left of them. So they run, and are replaced, together."""
+
+
+class Follows(NamedTuple):
+    """A stage's sections describe another's result, whichever of the two runs first."""
+
+    stage: str
+    update: Callable[[View], dict[str, Any]]
+
+
+class Stage(NamedTuple):
+    name: str
+    """Also that of its command, its API function, its settings and its first section."""
+    summary: str
+    call: Callable[[Context], calls.Found]
+    sections: tuple[str, ...]
+    """The keys of the document that it fills in."""
+    needs: Callable[[Settings, Collection[str]], Needs] = lambda settings, inputs: Needs()
+    inputs: tuple[str, ...] = ()
+    """The files that it reads beside the image, by role."""
+    models: tuple[str, ...] = ()
+    """The entries of the manifest that it may use."""
+    options: tuple[str, ...] = ()
+    """Its command's own options, by their names in `cli/options.py`."""
+    examples: tuple[str, ...] = ()
+    follows: Follows | None = None
+    in_parse: bool = True
+
+
+def _regions_need(settings: Settings, inputs: Collection[str]) -> Needs:
+    return Needs(rivals=() if "regions" in inputs else ("objects", "curves"))
+
+
+def _layers_need(settings: Settings, inputs: Collection[str]) -> Needs:
+    stereo = settings.depth.source_with(inputs) == "stereo"
+    return Needs(("regions",), ("depth",) if stereo else (), ("objects", "curves"))
+
+
+def _depth_needs(settings: Settings, inputs: Collection[str]) -> Needs:
+    return Needs(("sketch", "layers") if settings.depth.source_with(inputs) == "layers" else ("sketch",))
+
+
+_STEREO = ("right", "calib", "focal_length", "baseline", "no_swap_check")
+_TABLE = (
+    Stage(
+        "sketch",
+        "Find the primal sketch: strokes and textures.",
+        calls.sketch,
+        sections=("sketch",),
+        models=("cues",),
+        examples=("a.jpg -o out --detail 0.3", "a.jpg | jq '.sketch.strokes | length'"),
+    ),
+    Stage(
+        "regions",
+        "Find regions by data-driven Markov chain Monte Carlo.",
+        calls.regions,
+        sections=("regions", "partition"),
+        needs=_regions_need,
+        inputs=("regions",),
+        models=("cues",),
+        options=("steps", "alternatives"),
+        examples=("a.jpg -o out --alternatives 3", "a.jpg -o out --set regions.trace=true"),
+    ),
+    Stage(
+        "objects",
+        "Find faces and text.",
+        calls.objects,
+        sections=("objects", "rejected"),
+        models=("faces", "face-cascade", "second-face-cascade", "text-detector", "text-reader"),
+        examples=("sign.jpg | jq -r '.objects[].text // empty'",),
+    ),
+    Stage(
+        "curves",
+        "Find thin curves, parallel groups and trees.",
+        calls.curves,
+        sections=("curves",),
+        models=("cues",),
+        options=("polarity",),
+        examples=("retinas/ -o out --polarity dark",),
+    ),
+    Stage(
+        "layers",
+        "Find surfaces, their order and their hidden parts.",
+        calls.layers,
+        sections=("layers",),
+        needs=_layers_need,
+        models=("cues",),
+        options=("regions", "steps", "alternatives", *_STEREO),
+        examples=("a.jpg -o out", "a.jpg --regions labels.png -o out"),
+    ),
+    Stage(
+        "depth",
+        "Find depth from stereo, from shading or from one photo.",
+        calls.depth,
+        sections=("depth",),
+        needs=_depth_needs,
+        inputs=("right", "calib"),
+        models=("cues", "stereo", "shading"),
+        options=(*_STEREO, "source", "light", "regions"),
+        examples=("left.png --right right.png --calib calib.txt -o out", "cloth.png --from shading -o out"),
+        follows=Follows("layers", calls.depth_of_surfaces),
+    ),
+)
+STAGES = {stage.name: stage for stage in _TABLE}
+PARSE = tuple(stage.name for stage in _TABLE if stage.in_parse)

@@ -1,0 +1,1 @@
+"""The files made from a document, and the folders that hold them."""

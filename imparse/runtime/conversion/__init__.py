@@ -1,0 +1,1 @@
+"""Pretrained weights, bound into 8-bit ONNX graphs without PyTorch."""

@@ -1,0 +1,1 @@
+"""What the two pretrained networks see in an image."""
