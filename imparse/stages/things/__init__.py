@@ -1,0 +1,1 @@
+"""Whole things and the stuff around them."""

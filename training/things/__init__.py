@@ -1,0 +1,1 @@
+"""The heads that read things and their masks from the pretrained features."""
