@@ -47,6 +47,7 @@ class Keywords(TypedDict, total=False):
     working_size: float
     steps: int
     alternatives: int
+    count: int
     polarity: str
     regions: PathLike | np.ndarray
     right: PathLike | np.ndarray
@@ -89,6 +90,11 @@ class Result:
     def region_labels(self) -> np.ndarray | None:
         """The id of each pixel's region, at full size; 0 is transparent."""
         return None if self.document.regions is None else self._view.region_labels(full=True).copy()
+
+    @cached_property
+    def thing_labels(self) -> np.ndarray | None:
+        """The id of the thing or stuff at each pixel, at full size."""
+        return None if self.document.things is None else self._view.thing_labels(full=True)
 
     @cached_property
     def surface_labels(self) -> np.ndarray | None:

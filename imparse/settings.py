@@ -21,12 +21,13 @@ from .stages.objects.settings import ObjectSettings
 from .stages.options import Count, Options, Share, Weight
 from .stages.regions.settings import RegionSettings
 from .stages.sketch.settings import SketchSettings
+from .stages.things.settings import ThingSettings
 
 # The settings that have an option or a keyword of their own.
 SHORTHANDS = {
     **{name: name for name in ("detail", "seed", "working_size")},
     **{name: f"depth.{name}" for name in ("source", "light", "focal_length", "baseline")},
-    "steps": "regions.steps",
+    "count": "layers.count",
     "polarity": "curves.polarity",
 }
 
@@ -43,6 +44,7 @@ class Settings(Options, frozen=True):
     regions: RegionSettings = RegionSettings()
     objects: ObjectSettings = ObjectSettings()
     curves: CurveSettings = CurveSettings()
+    things: ThingSettings = ThingSettings()
     layers: LayerSettings = LayerSettings()
     depth: DepthSettings = DepthSettings()
     version: str = __version__
@@ -73,10 +75,11 @@ def read_preset(pipeline: str | Path) -> dict[str, Any]:
 def spelled_out(command: str, named: Mapping[str, Any]) -> dict[str, Any]:
     """Options such as `steps` by their dotted keys. `alternatives` belongs to the command's own stage."""
     changes = {SHORTHANDS[name]: value for name, value in named.items() if name in SHORTHANDS and value is not None}
+    if named.get("steps") is not None:
+        changes |= {f"{stage}.steps": named["steps"] for stage in ("regions", "things")[: 1 if command == "regions" else 2]}
     if named.get("alternatives") is not None:
-        changes |= {
-            f"{stage}.alternatives": named["alternatives"] for stage in ("regions", "layers") if command in (stage, "parse")
-        }
+        stages = [stage for stage in ("regions", "things", "layers") if command in (stage, "parse")]
+        changes |= {f"{stage}.alternatives": named["alternatives"] for stage in stages}
     return changes
 
 

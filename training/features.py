@@ -1,16 +1,16 @@
-"""The pretrained networks' features of the training images, computed once and kept on disk.
-
-python -m training.features DATA CACHE
-"""
+"""The pretrained networks' features of the training images, computed once and kept on disk."""
 
 from __future__ import annotations
 
+import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
 from sklearn.decomposition import PCA
 
+from imparse.runtime.manifest import WEIGHTS
 from imparse.stages.features.stage import run_detector, run_trunk
 
 PATCHES = 600
@@ -58,12 +58,32 @@ def measure(rgb: np.ndarray, cells: int, matrices: dict[str, np.ndarray]) -> dic
     return found
 
 
-def features_of(data: Path, cache: Path, image: Path) -> dict[str, np.ndarray]:
-    name = image.parent.parent.name
-    path = cache / name / f"{image.stem}.npz"
+def _kept(path: Path, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         unfinished = path.with_suffix(".part.npz")
-        np.savez(unfinished, **measure(read_rgb(image), CELLS[name], projections(data, cache) if CELLS[name] else {}))
+        np.savez(unfinished, **compute())
         unfinished.replace(path)
     return dict(np.load(path))
+
+
+def features_of(data: Path, cache: Path, image: Path) -> dict[str, np.ndarray]:
+    name = image.parent.parent.name
+    return _kept(
+        cache / name / f"{image.stem}.npz",
+        lambda: measure(read_rgb(image), CELLS[name], projections(data, cache) if CELLS[name] else {}),
+    )
+
+
+def features_of_made(cache: Path, name: str, make: Callable[[], np.ndarray]) -> dict[str, np.ndarray]:
+    """The trunk's features of a picture that is drawn or cropped."""
+    return _kept(cache / f"{name}.npz", lambda: measure(make(), 0, {}))
+
+
+def arguments(description: str | None, file: str) -> argparse.ArgumentParser:
+    """What every command that trains on these features takes."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cache", type=Path, default=Path("features-cache"), help="about 6 GB")
+    parser.add_argument("--out", type=Path, default=WEIGHTS / file)
+    return parser

@@ -65,8 +65,11 @@ COMMON: list[Option] = [
 ]
 OF_STAGES: dict[str, Option] = {
     "skip": click.option("--skip", multiple=True, type=click.Choice(PARSE), help="Leave out a stage, and those that need it."),
-    "steps": click.option("--steps", type=int, metavar="N", help="Steps of the region chain; 0 keeps its greedy start."),
+    "steps": click.option("--steps", type=int, metavar="N", help="Steps of the chains; 0 keeps their greedy starts."),
     "alternatives": click.option("--alternatives", type=int, metavar="K", help="Also give up to K really different readings."),
+    "count": click.option(
+        "--count", type=click.IntRange(1), metavar="N", help="At most N layers: the background, and what matters most."
+    ),
     "polarity": click.option(
         "--polarity", type=click.Choice(["dark", "bright", "both"]), help="Which curves to find.  [default: both]"
     ),

@@ -40,7 +40,11 @@ def check(document: Document) -> None:
         _check_curves(document)
     if document.partition:
         _refer("a border", "region", (region for border in document.partition.borders for region in border.regions), regions)
+    if document.things is not None:
+        _check_things(document, regions)
     if document.layers:
+        things = {thing.id for thing in document.things or []}
+        _refer("a surface", "thing", (surface.thing for surface in document.layers.surfaces), things)
         _check_surfaces(document.layers.surfaces, document.layers.occludes, regions)
         for reading in document.layers.alternatives:
             _check_surfaces(reading.surfaces, reading.occludes, regions)
@@ -121,6 +125,22 @@ def _check_curves(document: Document) -> None:
         _require(curve.colours.shape == (3, 3), f"curve {curve.id} has malformed colours")
     for group in document.curves.groups:
         _refer(f"group {group.id}", "curve", [*group.curves, group.root], curves)
+
+
+def _check_things(document: Document, regions: set[int]) -> None:
+    things = document.things or []
+    _ids("thing", things, MOST_IDS)
+    _ids("part", [part for thing in things for part in thing.parts])
+    _divide("thing", things, regions)
+    for thing in things:
+        _refer(
+            f"a part of thing {thing.id}",
+            "its region",
+            (region for part in thing.parts for region in part.regions),
+            thing.regions,
+        )
+    for other in document.scene.alternatives if document.scene else []:
+        _divide("thing", other.things, _ids("region", other.regions, MOST_IDS))
 
 
 def _check_surfaces(surfaces: list[Any], occludes: list[Any], regions: set[int]) -> None:

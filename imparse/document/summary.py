@@ -13,6 +13,7 @@ def summary(document: Document) -> str:
         "face": document.objects is not None and kinds.count("face"),
         "text line": document.objects is not None and kinds.count("text"),
         "curve": document.curves and len(document.curves.curves),
+        "thing": document.things and sum(thing.kind == "thing" for thing in document.things),
         "surface": document.layers and len(document.layers.surfaces),
     }
     words = [f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if type(count) is int]

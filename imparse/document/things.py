@@ -35,6 +35,8 @@ class Thing(Entry, frozen=True, kw_only=True):
     area: Area
     parts: list[Part] = field(default_factory=list)
     """Regions that are in no part hang directly under the thing."""
+    marks: list[Id] = field(default_factory=list)
+    """The curves that are its folds, seams or cracks, and so do not lie in front of it."""
 
 
 class ThingReading(Entry, frozen=True):

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from imparse.geometry.rasters import at_points, fill
+
 from .model import Document
 
 ROOT = "scene"
+_MOST = 0.66  # the share of a mark that its host must have
+_STRIDE = 3  # working pixels between the places at which an area is read
+_AROUND = np.array([[0, 0], [-2, 0], [2, 0], [0, -2], [0, 2]])
 
 
 class Node(NamedTuple):
@@ -38,25 +43,86 @@ class Node(NamedTuple):
 
 def nodes(document: Document, region_labels: Callable[[], np.ndarray]) -> Iterator[Node]:
     """Every node, each after its parent. `region_labels` gives the regions' ids at the working size."""
+    wholes = list(_wholes(document))
+    host = _Hosts(document, wholes, region_labels)
+    yield from wholes
+    for item in document.objects or []:
+        yield Node(item.kind, item.id, host.of_area([item.polygon], ROOT), item, [item.polygon], note=item.text or "")
+    if document.curves:
+        marked = {curve: f"thing/{thing.id}" for thing in document.things or [] for curve in thing.marks}
+        for group in document.curves.groups:
+            hosts = {marked.get(curve, ROOT) for curve in group.curves}
+            yield Node("group", group.id, hosts.pop() if len(hosts) == 1 else ROOT, group, note=group.kind)
+        for curve in document.curves.curves:
+            parent = f"group/{curve.group}" if curve.group else marked.get(curve.id, ROOT)
+            yield Node("curve", curve.id, parent, curve, path=curve.points)
+    if document.sketch:
+        if not document.things:
+            yield Node("sketch", None, ROOT, note=f"{len(document.sketch.strokes)} strokes")
+        for stroke in document.sketch.strokes:
+            yield Node("stroke", stroke.id, host.of_line(stroke.points, "sketch"), stroke, path=stroke.points)
+        for texture in document.sketch.textures:
+            yield Node("texture", texture.id, host.of_area(texture.outline, "sketch"), texture, texture.outline)
+
+
+def _wholes(document: Document) -> Iterator[Node]:
+    """The scene, and all that is made of regions, down to the regions themselves."""
     rings = {region.id: region.outline for region in document.regions or []}
     owners: dict[int, str] = {}
+
+    def whole(kind: str, entry: Any, note: str = "") -> Node:
+        parents = {owners.get(region, ROOT) for region in entry.regions}
+        outline = [ring for region in entry.regions for ring in rings[region]]
+        owners.update(dict.fromkeys(entry.regions, f"{kind}/{entry.id}"))
+        return Node(kind, entry.id, parents.pop() if len(parents) == 1 else ROOT, entry, outline, note=note)
+
     yield Node(ROOT, None, None)
     for surface in document.layers.surfaces if document.layers else []:
-        visible = [ring for region in surface.regions for ring in rings[region]]
-        yield Node("surface", surface.id, ROOT, surface, visible, note=f"rank {surface.rank}" if surface.regions else "illusory")
-        owners |= dict.fromkeys(surface.regions, f"surface/{surface.id}")
+        yield whole("surface", surface, f"rank {surface.rank}" if surface.regions else "illusory")
+    for thing in document.things or []:
+        yield whole("thing", thing, thing.name or "")
+        yield from (whole("part", part) for part in thing.parts)
     for region in document.regions or []:
         yield Node("region", region.id, owners.get(region.id, ROOT), region, region.outline, note=region.model)
-    for item in document.objects or []:
-        yield Node(item.kind, item.id, ROOT, item, [item.polygon], note=item.text or "")
-    for group in document.curves.groups if document.curves else []:
-        yield Node("group", group.id, ROOT, group, note=group.kind)
-    for curve in document.curves.curves if document.curves else []:
-        yield Node("curve", curve.id, f"group/{curve.group}" if curve.group else ROOT, curve, path=curve.points)
-    if document.sketch:
-        yield Node("sketch", None, ROOT, note=f"{len(document.sketch.strokes)} strokes")
-        yield from (Node("stroke", stroke.id, "sketch", stroke, path=stroke.points) for stroke in document.sketch.strokes)
-        yield from (Node("texture", texture.id, "sketch", texture, texture.outline) for texture in document.sketch.textures)
+
+
+class _Hosts:
+    """What a mark lies on: the deepest whole that has most of it. Only a document with things says."""
+
+    def __init__(self, document: Document, wholes: list[Node], region_labels: Callable[[], np.ndarray]) -> None:
+        self.labels = region_labels() if document.things else None
+        self.scale = document.frame.scale
+        self.parents = {node.name: node.parent for node in wholes}
+        self.ranks = np.zeros(max((region.id for region in document.regions or []), default=0) + 1, int)
+        for surface in document.layers.surfaces if document.layers else []:
+            self.ranks[surface.regions] = surface.rank + 1
+
+    def of_area(self, rings: Sequence[np.ndarray], otherwise: str) -> str:
+        if self.labels is None:
+            return otherwise
+        coarse = self.labels[::_STRIDE, ::_STRIDE]
+        inside = coarse[fill(coarse.shape, [ring / self.scale / _STRIDE for ring in rings])]
+        return self._holding(inside if inside.size else at_points(self.labels, np.vstack(rings) / self.scale))
+
+    def of_line(self, points: np.ndarray, otherwise: str) -> str:
+        """A contour belongs to the nearer of its two sides."""
+        if self.labels is None:
+            return otherwise
+        around = at_points(self.labels, (points / self.scale)[:, None] + _AROUND)
+        return self._holding(around[np.arange(len(around)), self.ranks[around].argmax(1)])
+
+    def _holding(self, regions: np.ndarray) -> str:
+        shares: Counter[str] = Counter()
+        for region, count in Counter(regions[regions > 0].tolist()).items():
+            name: str | None = f"region/{region}"
+            while name:
+                shares[name] += count
+                name = self.parents[name]
+        most = [name for name, count in shares.items() if count > _MOST * shares[ROOT]]
+        return max(most, key=self._depth, default=ROOT)
+
+    def _depth(self, name: str | None) -> int:
+        return 1 + self._depth(self.parents[name]) if name else 0
 
 
 def children(tree: Iterable[Node]) -> dict[str | None, list[Node]]:

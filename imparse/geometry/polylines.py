@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -94,3 +95,9 @@ def join_cost(gap: float, turn_a: float, turn_b: float, bending: float) -> float
     """
     stretch = 1 + (2 * turn_a**2 - turn_a * turn_b + 2 * turn_b**2) / 30
     return gap * stretch + bending * 4 * (turn_a**2 + turn_a * turn_b + turn_b**2) / max(gap, 1.0)
+
+
+def box_around(paths: Sequence[np.ndarray]) -> np.ndarray:
+    """x and y of the top left corner, width and height."""
+    points = np.vstack(paths)
+    return np.r_[points.min(0), np.ptp(points, axis=0)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec.structs import replace
 
@@ -70,15 +70,44 @@ def regions(run: Context) -> Found:
     return Found(sections)
 
 
+def things(run: Context) -> Found:
+    labels, given = run.view.region_labels(), "regions" in run.sources.inputs
+    if given or not labels.any() or run.nearness is None:
+        return _shapes(run, "labels" if given else "geometry")
+    from imparse.stages.things.stage import Sight, find_things
+
+    nearness, proposals = run.nearness, (run.section("objects") or []) + (run.section("rejected") or [])
+    sight = run.measurements.once("sight", lambda: Sight.of(run.image, run.cues.boundary, run.trunk, run.detections, nearness))
+    found = find_things(
+        run.image, sight, labels, run.section("partition"), run.settings.things, run.rng(), proposals, run.section("curves")
+    )
+    sections = {"things": found.things, "scene": found.scene, "regions": found.regions, "partition": found.partition}
+    return Found(sections | (_sorted_out(found.objects) if proposals else {}))
+
+
+def _shapes(run: Context, source: Literal["labels", "geometry"]) -> Found:
+    """Things from the contours alone: the layers' field says which regions are one shape."""
+    from imparse.document.things import Scene
+    from imparse.stages.layers.stage import united_regions
+    from imparse.stages.things.geometry import find_shapes
+
+    labels = run.view.region_labels()
+    groups = united_regions(run.image, run.cues, labels, run.settings.layers, run.rng())
+    return Found(
+        {"things": find_shapes(groups, labels, run.view.part("regions"), run.section("partition")), "scene": Scene(source=source)}
+    )
+
+
 def layers(run: Context) -> Found:
     from imparse.stages.layers.stage import find_layers
+    from imparse.stages.layers.units import units_of
 
-    evidence = {"curves": run.section("curves"), "objects": run.section("objects")}
+    labels, settings = run.view.region_labels(), run.settings.layers
+    evidence = {"curves": run.section("curves"), "objects": run.section("objects"), "nearness": run.nearness}
     if "depth" in run.reads:
         evidence["disparity"] = run.view.disparity()
-    return Found(
-        {"layers": find_layers(run.image, run.cues, run.view.region_labels(), run.settings.layers, run.rng(), **evidence)}
-    )
+    units = units_of(run.section("regions"), run.section("things"), settings.count)
+    return Found({"layers": find_layers(run.image, run.cues, labels, settings, run.rng(), units=units, **evidence)})
 
 
 def depth(run: Context) -> Found:
@@ -87,7 +116,12 @@ def depth(run: Context) -> Found:
     settings = replace(run.settings.depth, source=run.settings.depth.source_with(run.sources.inputs))
     evidence: dict[str, Any] = {"right": run.sources.right(), "calibration": run.sources.calibration()}
     if settings.source == "layers":
-        evidence = {"layers": run.section("layers"), "surfaces": run.view.seen_surfaces()}
+        from imparse.stages.depth.monocular import from_layers
+
+        order, learned = run.section("layers"), run.nearness and run.nearness.log_disparity
+        skies = {thing.id for thing in run.view.document.things or [] if (thing.kind, thing.name) == ("stuff", "sky")}
+        sky = [surface.id for surface in order.surfaces if surface.thing in skies]
+        evidence = {"nearness": from_layers(order, run.view.seen_surfaces(), learned, sky, run.is_flat)}
     found = find_depth(run.image, run.cues, run.section("sketch"), settings, run.rng(), **evidence)
     return Found({"depth": found.depth}, found.maps, found.warnings)
 

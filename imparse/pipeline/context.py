@@ -19,6 +19,7 @@ from .view import View
 
 if TYPE_CHECKING:
     from imparse.stages.cues.stage import Cues
+    from imparse.stages.features.readings import Nearness
     from imparse.stages.features.stage import Detections, Trunk
 
 Value = TypeVar("Value")
@@ -83,3 +84,21 @@ class Context:
         from imparse.stages.features.stage import run_detector
 
         return self.measurements.once("detections", lambda: run_detector(self.image.rgb, self.settings.features.cells))
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether the picture is flat art, a page, a screen or a micrograph, and not a photo of a scene."""
+        from imparse.stages.features import readings
+
+        if readings.is_plainly_flat(self.image.rgb):
+            return True
+        return self.settings.features.source != "none" and readings.flatness(self.trunk) > 0
+
+    @property
+    def nearness(self) -> Nearness | None:
+        """None if the pretrained networks are switched off, or have nothing to say of such a picture."""
+        from imparse.stages.features.readings import read_nearness
+
+        if self.settings.features.source == "none" or self.is_flat:
+            return None
+        return self.measurements.once("nearness", lambda: read_nearness(self.trunk))

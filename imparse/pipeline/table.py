@@ -60,15 +60,20 @@ def _regions_need(settings: Settings, inputs: Collection[str]) -> Needs:
     return Needs(rivals=() if "regions" in inputs else ("objects", "curves"))
 
 
+def _things_need(settings: Settings, inputs: Collection[str]) -> Needs:
+    return Needs(("regions",), welcome=("curves",), rivals=() if "regions" in inputs else ("regions", "objects"))
+
+
 def _layers_need(settings: Settings, inputs: Collection[str]) -> Needs:
     stereo = settings.depth.source_with(inputs) == "stereo"
-    return Needs(("regions",), ("depth",) if stereo else (), ("objects", "curves"))
+    return Needs(("regions",), ("things",) * (settings.layers.surfaces == "things") + ("depth",) * stereo, ("objects", "curves"))
 
 
 def _depth_needs(settings: Settings, inputs: Collection[str]) -> Needs:
     return Needs(("sketch", "layers") if settings.depth.source_with(inputs) == "layers" else ("sketch",))
 
 
+_TRUNK = ("dinov2-small", "kinds", "nearness")
 _STEREO = ("right", "calib", "focal_length", "baseline", "no_swap_check")
 _TABLE = (
     Stage(
@@ -108,14 +113,24 @@ _TABLE = (
         examples=("retinas/ -o out --polarity dark",),
     ),
     Stage(
+        "things",
+        "Find whole things and background stuff, with names and parts.",
+        calls.things,
+        sections=("things", "scene"),
+        needs=_things_need,
+        models=("cues", *_TRUNK, "detr-resnet-50", "detector-ranges", "scene", "masks"),
+        options=("regions", "steps", "alternatives"),
+        examples=("a.jpg -o out", "a.jpg | jq '[.things[] | select(.name == \"person\")] | length'"),
+    ),
+    Stage(
         "layers",
         "Find surfaces, their order and their hidden parts.",
         calls.layers,
         sections=("layers",),
         needs=_layers_need,
-        models=("cues",),
-        options=("regions", "steps", "alternatives", *_STEREO),
-        examples=("a.jpg -o out", "a.jpg --regions labels.png -o out"),
+        models=("cues", *_TRUNK),
+        options=("regions", "steps", "alternatives", "count", *_STEREO),
+        examples=("a.jpg -o out --count 4", "a.jpg --regions labels.png -o out"),
     ),
     Stage(
         "depth",
@@ -124,7 +139,7 @@ _TABLE = (
         sections=("depth",),
         needs=_depth_needs,
         inputs=("right", "calib"),
-        models=("cues", "stereo", "shading"),
+        models=("cues", "stereo", "shading", *_TRUNK),
         options=(*_STEREO, "source", "light", "regions"),
         examples=("left.png --right right.png --calib calib.txt -o out", "cloth.png --from shading -o out"),
         follows=Follows("layers", calls.depth_of_surfaces),

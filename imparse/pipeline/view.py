@@ -90,6 +90,9 @@ class View:
         """The id of the surface that owns each pixel."""
         return self._owners(self.document.layers.surfaces if self.document.layers else [], full)
 
+    def thing_labels(self, full: bool = False) -> np.ndarray:
+        return self._owners(self.document.things or [], full)
+
     def _owners(self, wholes: list[Any], full: bool) -> np.ndarray:
         owners = np.zeros(max((region.id for region in self.document.regions or []), default=0) + 1, np.int32)
         for whole in wholes:

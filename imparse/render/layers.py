@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from imparse.document.layers import Layers, Reading, Surface
+from imparse.geometry.borders import find_borders
 from imparse.geometry.rasters import deepest_points
 from imparse.pipeline.view import View
 from imparse.stages.layers.cutouts import visible_surfaces
@@ -70,7 +71,10 @@ def _panel(view: View, surfaces: Sequence[Surface], visible: np.ndarray) -> tupl
         table[surface.id] = colours[surface.rank]
     picture = cv2.addWeighted(table.take(visible, 0), 0.72, canvas.faded(view.image.rgb, 1), 0.28, 0)
     illusory = [ring for surface in surfaces if not surface.regions for ring in surface.outline]
-    canvas.lines(picture, [ring for region in view.working.regions or [] for ring in region.outline], INK, 1, closed=True)
+    owned = np.zeros(max((region for surface in surfaces for region in surface.regions), default=0) + 1, np.int32)
+    for surface in surfaces:
+        owned[surface.regions] = surface.id
+    canvas.lines(picture, [border.points for border in find_borders(owned[view.region_labels()])], INK)
     canvas.lines(picture, illusory, WHITE, weight, closed=True)
     hidden = hidden_contours(_largest(surfaces, visible, _MOST_DASHED), visible.shape)
     canvas.dashed(picture, hidden, VERMILION, 1.6 * weight)

@@ -16,6 +16,7 @@ _TITLES = {
     "sketch": "Primal sketch",
     "regions": "Regions",
     "curves": "Curves",
+    "things": "Things",
     "layers": "Layers",
     "depth": "Depth",
 }
@@ -41,6 +42,6 @@ def draw_overview(view: View) -> np.ndarray:
     shrink = min((_PANEL_PIXELS / (width * height)) ** 0.5, 1)
     size = max(round(width * shrink), 1), max(round(height * shrink), 1)
     captioned = [canvas.captioned(resized(picture, size), title, keys) for title, (picture, keys) in panels.items()]
-    across = 2 if width > 2 * height or len(panels) == 4 else 6 if height > 2 * width else 3
+    across = 2 if width > 2 * height or len(panels) == 4 else 7 if height > 2 * width else 4 if len(panels) > 6 else 3
     grid = canvas.above([canvas.beside(captioned[i : i + across]) for i in range(0, len(captioned), across)])
     return canvas.above([grid, draw_parse_tree(view, max(grid.shape[1], 760))])

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import zip_longest
 
 import cv2
 import numpy as np
 
+from imparse.document.tree import ROOT, Node, children
 from imparse.geometry.rasters import fill
 from imparse.image import resized
 from imparse.pipeline.view import View
@@ -16,77 +15,116 @@ from imparse.pipeline.view import View
 from . import canvas
 from .canvas import Key
 
-_TILE, _COLUMN = 72, 98  # a node's picture, and the room that it takes in a row
-_ROWS = (18, 120, 252)  # the middles of the scene and of the two rows below it
-_MOST_CHILDREN = 2
+_TILE, _COLUMN = 72, 90  # a node's picture, and the room that it takes in a row
+_SCENE, _FIRST_ROW, _ROW = 18, 120, 124  # the middles of the scene and of the row below it, and the step to each next one
+_SALIENT = 0.25  # fainter strokes are left out of a tile
+_LINES = ("stroke", "curve")
+_WORTH = {
+    "surface": 1.0,
+    "thing": 1.0,
+    "part": 0.5,
+    "region": 0.12,
+    "texture": 0.01,
+    "lines": 0.1,
+}  # by root of area; others count as large
+_NAMED = 2.0  # how much more a thing with a name is worth showing
 
 
 @dataclass
-class _Node:
-    name: str
+class _Tile:
+    """A node as it is drawn, at the working size."""
+
+    names: list[str]
+    """Its own, and those of the nodes below that only repeat it."""
+    label: str
     note: str
-    rings: list[np.ndarray] = field(default_factory=list)
-    paths: list[np.ndarray] = field(default_factory=list)
-    children: list[_Node] = field(default_factory=list)
+    worth: float
+    rings: list[np.ndarray]
+    paths: list[np.ndarray]
+    below: list[_Tile] = field(default_factory=list)
+    shown: list[_Tile] = field(default_factory=list)
 
     @property
     def span(self) -> int:
-        return max(len(self.children), 1)
+        return sum(tile.span for tile in self.shown) or 1
+
+    @property
+    def rows(self) -> int:
+        return 1 + max((tile.rows for tile in self.shown), default=0)
 
 
-def _surfaces(view: View) -> Iterator[_Node]:
-    """Surfaces over their regions, largest first; or the regions alone."""
-    document = view.working
-    regions = {r.id: _Node(f"region {r.id}", r.model, r.outline) for r in document.regions or []}
-    areas = {region.id: region.area for region in document.regions or []}
-    if not document.layers:
-        yield from (regions[number] for number in sorted(areas, key=lambda number: -areas[number]))
-        return
-    for surface in sorted(document.layers.surfaces, key=lambda s: -(sum(areas[number] for number in s.regions) or np.inf)):
-        parts = [regions[number] for number in sorted(surface.regions, key=lambda number: -areas[number])]
-        rings, note = [ring for part in parts for ring in part.rings], f"rank {surface.rank}" if parts else "illusory"
-        yield _Node(
-            f"surface {surface.id}",
-            note,
-            rings,
-            [] if parts else [np.vstack([r, r[:1]]) for r in surface.outline],
-            parts[:_MOST_CHILDREN],
+class _Tiles:
+    """Turns the parse tree into tiles."""
+
+    def __init__(self, view: View) -> None:
+        self.scale, self.size, self.below = view.frame.scale, np.prod(view.frame.full), children(view.nodes)
+
+    def _working(self, paths: list[np.ndarray]) -> list[np.ndarray]:
+        return [(path + 0.5) / self.scale - 0.5 for path in paths]
+
+    def _worth(self, kind: str, paths: list[np.ndarray]) -> float:
+        extent = (np.ptp(np.vstack(paths), axis=0).prod() / self.size) ** 0.5
+        return _WORTH[kind] * extent if kind in _WORTH else 0.15 + 0.2 * extent
+
+    def of(self, node: Node) -> _Tile | None:
+        """A level that only repeats its parent is folded into it. The lines on a node share one tile of each kind."""
+        chain, below = [node], self.below[node.name]
+        while same := [one for one in below if one.outline and one.kind in _WORTH and _is_all_of(one, node)]:
+            chain.append(same[0])
+            below = [one for one in below if one is not same[0]] + self.below[same[0].name]
+        rings, tiles = list(node.outline), self.under(below)
+        paths = [np.vstack([ring, ring[:1]]) for ring in node.entry.outline] if node.kind == "surface" and not rings else []
+        if not rings and not paths:  # a group, or the sketch, is its lines
+            lines = [path for tile in tiles for path in tile.paths]
+            return _Tile([node.name], node.label, node.note, 0.2, [], lines) if lines else None
+        main = next((one for one in chain if one.kind == "thing"), node)
+        notes = [main.note, *(one.note for one in chain if one.kind == "surface" and one is not main)]
+        worth = self._worth(main.kind, rings + paths)
+        if main.kind == "thing":
+            worth *= (_NAMED if main.note else 1) if main.entry.kind == "thing" else 0.5
+        label = f"{main.entry.kind} {main.id}" if main.kind == "thing" else main.label
+        return _Tile(
+            [one.name for one in chain],
+            label,
+            ", ".join(filter(None, notes)),
+            worth,
+            self._working(rings),
+            self._working(paths),
+            tiles,
         )
 
-
-def _objects(view: View) -> Iterator[_Node]:
-    for item in sorted(view.working.objects or [], key=lambda item: (item.kind, -item.box[2:].prod())):
-        words = item.text if item.text and item.text.isascii() else ""
-        yield _Node(f"{item.kind} {item.id}", words if len(words) < 13 else f"{words[:11]}..", [item.polygon])
-
-
-def _lines(view: View) -> Iterator[_Node]:
-    sketch, curves = view.working.sketch, view.working.curves
-    if sketch and sketch.strokes:
-        yield _Node(
-            "sketch",
-            f"{len(sketch.strokes)} strokes",
-            paths=[s.points for s in sketch.strokes if s.salience > 0.25] or [sketch.strokes[0].points],
-        )
-    if curves:
-        for group in sorted(curves.groups, key=lambda group: -group.length)[:2]:
-            yield _Node(f"group {group.id}", group.kind, paths=[c.points for c in curves.curves if c.group == group.id])
-        if free := [curve.points for curve in curves.curves if curve.group is None]:
-            yield _Node("curves", f"{len(free)} free", paths=free)
+    def under(self, nodes: list[Node]) -> list[_Tile]:
+        tiles = [tile for node in nodes if node.kind not in _LINES and (tile := self.of(node))]
+        for kind in _LINES:
+            lines = [node for node in nodes if node.kind == kind]
+            if paths := [node.path for node in lines if node.path is not None and node.entry.salience > _SALIENT]:
+                tiles.append(_Tile([], f"{kind}s", str(len(lines)), self._worth("lines", paths), [], self._working(paths)))
+        return sorted(tiles, key=lambda tile: -tile.worth)
 
 
-def _chosen(view: View, columns: int) -> list[_Node]:
-    """As many nodes as fit: two surfaces for each object and line, and then in the order of those kinds."""
-    surfaces, objects, lines = list(_surfaces(view)), list(_objects(view)), list(_lines(view))
-    kept: set[int] = set()
-    for node in (node for turn in zip_longest(surfaces[::2], surfaces[1::2], lines, objects) for node in turn):
-        if node and node.span <= columns:
-            kept.add(id(node))
-            columns -= node.span
-    return [node for node in (*surfaces, *objects, *lines) if id(node) in kept]
+def _is_all_of(part: Node, whole: Node) -> bool:
+    return part.kind != "texture" and len(part.outline) == len(whole.outline)
 
 
-def _tile(photo: np.ndarray, zoom: float, node: _Node) -> np.ndarray:
+def _chosen(view: View, columns: int) -> _Tile:
+    """The scene, showing as many of the worthiest tiles as fit. A tile is shown only below one that is."""
+    tiles = _Tiles(view)
+    scene = _Tile([ROOT], ROOT, "", 0, [], [], tiles.under(tiles.below[ROOT]))
+    waiting = [(scene, tile) for tile in scene.below]
+    while waiting:
+        parent, tile = waiting.pop(int(np.argmax([_pull(tile) for _, tile in waiting])))
+        if not parent.shown or scene.span < columns:
+            parent.shown.append(tile)
+            waiting += [(tile, other) for other in tile.below]
+    return scene
+
+
+def _pull(tile: _Tile) -> float:
+    """A face or a line of text draws in the tiles above it."""
+    return max([tile.worth, *(0.9 * _pull(other) for other in tile.below)])
+
+
+def _drawn(photo: np.ndarray, zoom: float, node: _Tile) -> np.ndarray:
     """The node's own pixels or lines, framed. `photo` is the image shrunk by `zoom`."""
     points, side = np.vstack(node.rings + node.paths), 2 * _TILE
     low, high = points.min(0), points.max(0)
@@ -105,7 +143,7 @@ def _tile(photo: np.ndarray, zoom: float, node: _Node) -> np.ndarray:
 def _arrow(picture: np.ndarray, start: float, end: float) -> None:
     """An arc from the top of one tile to the top of another."""
     turn, way = np.linspace(0, np.pi, 24), np.sign(end - start)
-    start, end, top = start + 14 * way, end - 14 * way, _ROWS[1] - _TILE / 2 - 1
+    start, end, top = start + 14 * way, end - 14 * way, _FIRST_ROW - _TILE / 2 - 1
     arc = np.stack([start + (end - start) * (1 - np.cos(turn)) / 2, top - (12 + abs(end - start) ** 0.5) * np.sin(turn)], 1)
     canvas.lines(picture, [arc], canvas.VERMILION)
     heading = complex(*(arc[-1] - arc[-3]))
@@ -114,28 +152,36 @@ def _arrow(picture: np.ndarray, start: float, end: float) -> None:
 
 
 def draw_parse_tree(view: View, width: int) -> np.ndarray:
-    nodes = _chosen(view, width // _COLUMN)
-    picture = canvas.blank((_ROWS[1 + any(node.children for node in nodes)] + _TILE // 2 + 34, width))
+    scene = _chosen(view, width // _COLUMN)
+    picture = canvas.blank((_FIRST_ROW + _ROW * max(scene.rows - 2, 0) + _TILE // 2 + 34, width))
     zoom = min(480 / max(view.frame.working), 1)
     photo = resized(view.image.rgb, (max(round(view.frame.working[0] * zoom), 1), max(round(view.frame.working[1] * zoom), 1)))
-    column, places = width / max(sum(node.span for node in nodes), 1), {}
+    column, places = width / scene.span, {}
 
-    def place(node: _Node, x: float, row: int, parent: tuple[float, float]) -> None:
-        top, left = _ROWS[row] - _TILE // 2, round(x) - _TILE // 2
-        canvas.lines(picture, [np.array([parent, (x, top)])], (190, 190, 196))
-        picture[top : top + _TILE, left : left + _TILE] = _tile(photo, zoom, node)
-        canvas.write(picture, node.name, (x, top + _TILE + 9), 12, centred=True)
-        canvas.write(picture, node.note, (x, top + _TILE + 23), 11, (90, 90, 96), centred=True)
+    def place_below(parent: _Tile, first: int, row: int, start: tuple[float, float]) -> None:
+        for tile in parent.shown:
+            x, top = (first + tile.span / 2) * column, _FIRST_ROW + row * _ROW - _TILE // 2
+            left = round(x) - _TILE // 2
+            canvas.lines(picture, [np.array([start, (x, top)])], (190, 190, 196))
+            picture[top : top + _TILE, left : left + _TILE] = _drawn(photo, zoom, tile)
+            canvas.write(picture, tile.label, (x, top + _TILE + 9), 12, centred=True)
+            canvas.write(
+                picture,
+                tile.note if len(tile.note) < 19 else f"{tile.note[:16]}..",
+                (x, top + _TILE + 23),
+                10,
+                (90, 90, 96),
+                centred=True,
+            )
+            places.update(dict.fromkeys(tile.names, x))
+            place_below(tile, first, row + 1, (x, top + _TILE + 32))
+            first += tile.span
 
-    for node, end in zip(nodes, np.cumsum([node.span for node in nodes]).tolist(), strict=True):
-        places[node.name] = x = (end - node.span / 2) * column
-        place(node, x, 1, (width / 2, _ROWS[0] + 9))
-        for index, child in enumerate(node.children):
-            place(child, (end - node.span + index + 0.5) * column, 2, (x, _ROWS[1] + _TILE / 2 + 32))
+    place_below(scene, 0, 0, (width / 2, _SCENE + 9))
     for pair in view.document.layers.occludes if view.document.layers else []:
-        if not pair.implied and {f"surface {pair.front}", f"surface {pair.back}"} <= places.keys():
-            _arrow(picture, places[f"surface {pair.front}"], places[f"surface {pair.back}"])
-    canvas.write(picture, "scene", (width / 2, _ROWS[0]), 15, centred=True)
+        if not pair.implied and {f"surface/{pair.front}", f"surface/{pair.back}"} <= places.keys():
+            _arrow(picture, places[f"surface/{pair.front}"], places[f"surface/{pair.back}"])
+    canvas.write(picture, ROOT, (width / 2, _SCENE), 15, centred=True)
     total = len(view.document.graph.nodes) if view.document.graph else 0
     keys = [Key("has the part", (190, 190, 196)), *[Key("lies in front of", canvas.VERMILION)] * bool(view.document.layers)]
     return canvas.captioned(picture, f"Parse graph: the main ones of its {total} nodes", keys, weight=1)

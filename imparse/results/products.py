@@ -71,6 +71,10 @@ PICTURES = {
     "regions-energy.png": Product(("regions",), "render.trace.plot_energy", _traced),
     "objects.png": Product(("objects",), "render.objects.draw_objects"),
     "curves.png": Product(("curves",), "render.curves.draw_curves"),
+    "things.png": Product(("things",), "render.things.draw_things"),
+    "things-alternatives.png": Product(
+        ("things",), "render.things.draw_thing_alternatives", lambda d: d.scene and d.scene.alternatives
+    ),
     "layers.png": Product(("layers",), "render.layers.draw_layers"),
     "layers-alternatives.png": Product(
         ("layers",), "render.layers.draw_layer_alternatives", lambda d: d.layers and d.layers.alternatives
@@ -123,6 +127,7 @@ def rasters(document: Document) -> dict[str, Product]:
     """The files of `data/`."""
     products = {
         "data/regions.png": Product(("regions",), lambda view: view.region_labels(full=True).astype(np.uint16)),
+        "data/things.png": Product(("things",), lambda view: view.thing_labels(full=True).astype(np.uint16)),
         "data/surfaces.png": Product(("layers",), lambda view: view.surface_labels(full=True).astype(np.uint16)),
     }
     for name in document.depth.maps if document.depth else []:

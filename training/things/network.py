@@ -32,6 +32,11 @@ def coordinates(planes: Tensor) -> Tensor:
     return torch.cat([(2 * step - 1) / step.amax() - 1 for step in steps], 1)
 
 
+def without_some_channels(values: Tensor, training: bool) -> Tensor:
+    """Dropout of whole channels, since neighbouring patches would make up for single values."""
+    return values * functional.dropout(torch.ones(values.shape[-1]), 0.2) if training else values
+
+
 class Mixer(nn.Module):
     """A residual block that mixes neighbouring patches, and then channels."""
 
@@ -54,14 +59,11 @@ class SceneHead(nn.Module):
         self.read = nn.Linear(WIDTH, COARSE + 2 + 2 * KEY_WIDTH + 2)
         self.middle, self.fine = nn.Linear(KEPT_CHANNELS["middle"], MIDDLE), nn.Linear(KEPT_CHANNELS["fine"], FINE)
 
-    def _dropped(self, values: Tensor) -> Tensor:
-        """Whole channels go, since neighbouring patches would make up for single values."""
-        return values * functional.dropout(torch.ones(values.shape[-1]), 0.2) if self.training else values
-
     def forward(self, patches: Tensor, whole: Tensor, memory: Tensor, middle: Tensor, fine: Tensor) -> Scene:
         """The features are (1, rows, columns, channels), each on its own grid."""
-        planes = (self.patches(self._dropped(patches)) + 0.3 * self.whole(self._dropped(whole))).permute(0, 3, 1, 2)
-        remembered = self.memory(self._dropped(memory)).permute(0, 3, 1, 2)
+        patches, whole, memory = (without_some_channels(values, self.training) for values in (patches, whole, memory))
+        planes = (self.patches(patches) + 0.3 * self.whole(whole)).permute(0, 3, 1, 2)
+        remembered = self.memory(memory).permute(0, 3, 1, 2)
         places = coordinates(planes)
         planes = planes + functional.interpolate(remembered, planes.shape[2:], mode="bilinear") + self.place(places)
         read = self.read(self.norm(self.blocks(planes).permute(0, 2, 3, 1)))

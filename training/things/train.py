@@ -25,6 +25,22 @@ class Heads(torch.nn.Module):
         self.scene, self.mask = SceneHead(), MaskHead()
 
 
+class Descent:
+    """AdamW, with a rate that rises briefly and then falls to nothing."""
+
+    def __init__(self, network: torch.nn.Module, steps: int) -> None:
+        self.network, warm = network, max(steps // 30, 1)
+        self.optimiser = torch.optim.AdamW(network.parameters(), _RATE, weight_decay=_DECAY, fused=True)
+        self.schedule = torch.optim.lr_scheduler.LambdaLR(self.optimiser, lambda step: min((step + 1) / warm, 1 - step / steps))
+
+    def step(self, loss: Tensor) -> None:
+        self.optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 3.0)
+        self.optimiser.step()
+        self.schedule.step()
+
+
 def _mask_loss(logits: Tensor, truth: Tensor) -> Tensor:
     """Cross-entropy and Dice, for each row."""
     logits, truth = logits.flatten(1), truth.flatten(1)
@@ -80,40 +96,32 @@ def losses(heads: Heads, batch: list[Example], rng: np.random.Generator, watched
     return loss + 3 * (fit * real).sum() / real.sum() + functional.binary_cross_entropy_with_logits(quality, overlap)
 
 
-def _report(watched: dict[str, list[float]]) -> str:
+def report(watched: dict[str, list[float]]) -> str:
     return ", ".join(f"{name} {np.mean(values):.3f}" for name, values in sorted(watched.items()) if values)
 
 
-def train(data: Path, cache: Path, steps: int, checkpoint: Path, resume: bool = False) -> Heads:
-    rng, start = np.random.default_rng(int(resume)), time.perf_counter()
+def train(data: Path, cache: Path, steps: int, checkpoint: Path) -> Heads:
+    rng, start = np.random.default_rng(0), time.perf_counter()
     torch.manual_seed(0)
     sets, aside = {}, []
     for name in SHARES:
         used, kept = ([Example.load(data, cache, path) for path in paths] for paths in split(data, name))
         sets[name], aside = [one for one in used if len(one.ids)], aside + [one for one in kept if len(one.ids)]
     heads = Heads()
-    if resume:
-        heads.load_state_dict(torch.load(checkpoint))
     heads.mask.to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(heads.parameters(), _RATE, weight_decay=_DECAY, fused=True)
-    warm = max(steps // 30, 1)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / warm, 1 - step / steps))
+    descent = Descent(heads, steps)
     watched: dict[str, list[float]] = defaultdict(list)
     for step in range(1, steps + 1):
         drawn = [sets[name][rng.integers(len(sets[name]))] for name in rng.choice(list(SHARES), _PHOTOS, p=list(SHARES.values()))]
-        optimiser.zero_grad()
-        losses(heads, [one.mirrored() if rng.random() < 0.5 else one for one in drawn], rng, watched).backward()
-        torch.nn.utils.clip_grad_norm_(heads.parameters(), 3.0)
-        optimiser.step()
-        schedule.step()
+        descent.step(losses(heads, [one.mirrored() if rng.random() < 0.5 else one for one in drawn], rng, watched))
         if step % max(steps // 4, 1) == 0 or step == steps:
-            print(f"{step} ({time.perf_counter() - start:.0f} s): {_report(watched)}", flush=True)
+            print(f"{step} ({time.perf_counter() - start:.0f} s): {report(watched)}", flush=True)
             watched.clear()
             heads.eval()
             with torch.no_grad():
                 for example in aside:
                     losses(heads, [example], np.random.default_rng(0), watched)
-            print(f"  kept aside: {_report(watched)}", flush=True)
+            print(f"  kept aside: {report(watched)}", flush=True)
             watched.clear()
             torch.save(heads.train().state_dict(), checkpoint)
     return heads.eval()

@@ -7,7 +7,6 @@ from imparse.errors import SettingsError
 from imparse.stages.options import Options, Positive
 
 from .contours.settings import ContourSettings
-from .monocular.settings import MonocularSettings
 from .shading.settings import ShadingSettings
 from .stereo.settings import StereoSettings
 
@@ -26,7 +25,6 @@ class DepthSettings(Options, frozen=True):
     stereo: StereoSettings = StereoSettings()
     contours: ContourSettings = ContourSettings()
     shading: ShadingSettings = ShadingSettings()
-    monocular: MonocularSettings = MonocularSettings()
 
     def source_with(self, inputs: Collection[str]) -> str:
         """The source, given the roles of the files that go with the image."""

@@ -10,7 +10,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from imparse.document.depth import Camera, Depth, SurfaceDepth
-from imparse.document.layers import Layers
 from imparse.document.sketch import Sketch
 from imparse.errors import InputError
 from imparse.image import Image
@@ -44,22 +43,18 @@ def find_depth(
     *,
     right: Image | None = None,
     calibration: str | None = None,
-    layers: Layers | None = None,
-    surfaces: np.ndarray | None = None,
+    nearness: np.ndarray | None = None,
 ) -> DepthResult:
-    """Depth from `settings.source`. Stereo needs the `right` view; one photo needs its `layers` and their visible `surfaces`."""
+    """Depth from `settings.source`. Stereo needs the `right` view; one photo needs the `nearness` of its layers."""
     if settings.source == "shading":
         return _from_shading(image, cues, sketch, settings, rng)
     if settings.source != "layers" and right is not None:
         return _from_stereo(image, right, calibration, cues, sketch, settings, rng)
-    if settings.source == "stereo" or layers is None or surfaces is None:
+    if settings.source == "stereo" or nearness is None:
         raise InputError("depth from stereo needs a right view" if settings.source == "stereo" else "depth needs the layers")
-    from .monocular.scene import from_layers
-
-    shares = from_layers(image, cues, sketch, layers, surfaces, settings.monocular)
     depth = _bare("layers", "relative", "relative nearness", 0.0, 1.0, image, tear=0.02)
-    normals = surface_normals(depth, shares, 2)
-    return _result(_with_contours(depth, shares, cues, sketch, settings, rng), shares, normals, image, {})
+    normals = surface_normals(depth, nearness, 2)
+    return _result(_with_contours(depth, nearness, cues, sketch, settings, rng), nearness, normals, image, {})
 
 
 def _bare(source: str, kind: str, unit: str, far: float, near: float, image: Image, tear: float) -> Depth:

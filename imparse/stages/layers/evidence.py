@@ -2,15 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from imparse.geometry.rasters import at_points
+from imparse.image import resized
+from imparse.stages.features.readings import Nearness
 
 from .contours import RUN, Contours
 from .looks import Looks
 from .settings import LayerSettings
+
+_ACROSS = 0.016  # of the picture's side: how far from a border the learned maps are read, as in their training
+_CLEAR_STEP = 0.15  # in log disparity
+_LEARNED = ("relief", "depth", "standing")
+
+
+@dataclass(frozen=True)
+class OrderCues:
+    """What is known of the order beside the contours."""
+
+    figure: np.ndarray
+    disparity: np.ndarray | None = None
+    nearness: Nearness | None = None
+    standings: Sequence[float] = ()
+    """For each node, as `Unit.standing`."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +45,7 @@ class Borders:
     """From -1 to 1: the share of the border along which the disparity steps down from the first region, less the reverse."""
 
 
-def read_borders(contours: Contours, looks: Looks, figure: np.ndarray, disparity: np.ndarray | None) -> Borders:
+def read_borders(contours: Contours, looks: Looks, seen: OrderCues) -> Borders:
     count, inner = len(looks.areas), contours.across >= 0
     region, across = contours.region[inner], contours.across[inner]
     keys, border = np.unique(np.minimum(region, across) * count + np.maximum(region, across), return_inverse=True)
@@ -47,26 +65,39 @@ def read_borders(contours: Contours, looks: Looks, figure: np.ndarray, disparity
     inward, bends = _normals_and_bends(contours)
     tops, creases = _junctions(contours)
     cues = {
-        "figure": extent * along(3 * np.tanh((at_points(figure, contours.points) * inward).sum(1) / 3)),
+        "figure": extent * along(3 * np.tanh((at_points(seen.figure, contours.points) * inward).sum(1) / 3)),
         "junction": contrast(tops + tops[contours.preceding]),
         "convexity": extent * along(np.tanh(4 * bends)),
         "lower": extent * along(inward[:, 1]),
         "enclosure": -extent * between(contours.framed),
         "grain": extent * np.tanh(between(looks.means[:, 3])),
     }
-    jumps = None if disparity is None else along(_steps(disparity, contours.points, 4 * contours.unit * inward))
+    if seen.nearness is not None:
+        reach = _ACROSS * contours.nodes.size**0.5 * inward
+        depth, relief = (_rise(values, contours.points, reach, contours.nodes.shape) for values in seen.nearness)
+        cues["relief"] = extent * along(2 * np.tanh(relief / 4))
+        cues["depth"] = extent * along(2 * np.tanh(depth / _CLEAR_STEP))
+        cues["standing"] = np.minimum(extent, 1) * between(np.r_[seen.standings, np.zeros(count)][:count])
+    jumps = None if seen.disparity is None else along(_steps(seen.disparity, contours.points, 4 * contours.unit * inward))
     meeting = np.bincount(border, (creases + creases[contours.preceding])[inner]) / 2
     return Borders(pairs, lengths, cues, meeting, jumps)
 
 
 def order_costs(borders: Borders, settings: LayerSettings) -> np.ndarray:
     """(borders, 3): the cost in nats of the first region being behind, level with, and in front of the second."""
-    odds = sum(getattr(settings, name) * cue for name, cue in borders.cues.items())
+    trust = settings.contour_trust if "relief" in borders.cues else 1.0
+    odds = sum(getattr(settings, name) * (1 if name in _LEARNED else trust) * cue for name, cue in borders.cues.items())
     level = settings.meeting - settings.crease * borders.creases
     if borders.jumps is not None:
         measured = settings.stereo * borders.lengths**0.5 / 10
         odds, level = odds / 2 + measured * borders.jumps, level - 0.1 * measured * (1 - abs(borders.jumps))
     return np.stack([odds / 2, level, -odds / 2], 1)
+
+
+def _rise(values: np.ndarray, points: np.ndarray, reach: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """How much higher a coarse map, stretched over the picture, is inside each point than outside."""
+    stretched = resized(values, (shape[1], shape[0]))
+    return at_points(stretched, points + reach) - at_points(stretched, points - reach)
 
 
 def _steps(disparity: np.ndarray, points: np.ndarray, inward: np.ndarray) -> np.ndarray:

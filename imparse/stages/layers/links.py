@@ -33,8 +33,11 @@ class Links:
     """Rows of link, region, other region, and what the link demands of the first against the second."""
 
 
-def propose_links(contours: Contours, looks: Looks, borders: Borders, settings: LayerSettings) -> Links:
-    hidden, gaps = _contour_links(contours, looks, settings), _gap_links(contours.framed, looks, borders, settings)
+def propose_links(contours: Contours, looks: Looks, borders: Borders, settings: LayerSettings, may_unite: bool = True) -> Links:
+    hidden = _contour_links(contours, looks, settings, may_unite)
+    if not may_unite:
+        return hidden
+    gaps = _gap_links(contours.framed, looks, borders, settings)
     gaps.rules[:, 0] += len(hidden.costs)
     return Links(*(np.concatenate([getattr(hidden, name), getattr(gaps, name)]) for name in Links.__annotations__))
 
@@ -59,12 +62,14 @@ def _terminators(contours: Contours) -> tuple[np.ndarray, np.ndarray]:
     return first, second
 
 
-def _shortlist(contours: Contours, looks: Looks, settings: LayerSettings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _shortlist(
+    contours: Contours, looks: Looks, settings: LayerSettings, may_unite: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each vanishing side's likeliest partners, by a rough cost, and what the look of their regions speaks for each."""
     vanishing, emerging = _terminators(contours)
     (first, rows), (second, columns) = (np.unique(contours.region[s], return_inverse=True) for s in (vanishing, emerging))
     alike = np.minimum(looks.likeness(first[:, None], second) - settings.reunion, 1.5)
-    alike = np.where(first[:, None] == second, 0, alike)[rows][:, columns]
+    alike = np.where(first[:, None] == second, 0, alike if may_unite else -np.inf)[rows][:, columns]
     row, column = np.nonzero(alike > -3)
     tails, heads, alike = contours.tails[vanishing[row]], contours.heads[emerging[column]], alike[row, column]
     chords = (heads[:, :2] - tails[:, :2]) @ [1, 1j] / contours.unit
@@ -76,8 +81,8 @@ def _shortlist(contours: Contours, looks: Looks, settings: LayerSettings) -> tup
     return vanishing[row[fit]], emerging[column[fit]], alike[fit]
 
 
-def _contour_links(contours: Contours, looks: Looks, settings: LayerSettings) -> Links:
-    vanishing, emerging, alike = _shortlist(contours, looks, settings)
+def _contour_links(contours: Contours, looks: Looks, settings: LayerSettings, may_unite: bool) -> Links:
+    vanishing, emerging, alike = _shortlist(contours, looks, settings, may_unite)
     sides, tails, heads = np.stack([vanishing, emerging], 1), contours.tails[vanishing], contours.heads[emerging]
     regions, behind = contours.region[sides], contours.across[sides]
     covers = np.full((len(sides), _MOST_COVERS), -1)

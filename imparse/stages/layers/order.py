@@ -29,10 +29,18 @@ class Order:
         return np.unpackbits(bits, count=len(self.ranks) + 1, bitorder="little").view(bool)
 
 
-def partial_order(layers: np.ndarray, unions: np.ndarray, contacts: np.ndarray, samples: np.ndarray, certainty: float) -> Order:
+def partial_order(
+    layers: np.ndarray,
+    unions: np.ndarray,
+    contacts: np.ndarray,
+    samples: np.ndarray,
+    certainty: float,
+    nearness: np.ndarray | None = None,
+) -> Order:
     """Join the regions in `unions`, and relate the surfaces of the regions in `contacts`, as `layers` has them.
 
     A relation's probability is the share of the `samples` of layers that agree with it. They also break ties within a layer.
+    With each region's `nearness`, all ranks differ, and follow it wherever the relations leave a choice.
     """
     groups = merged(len(layers), np.ascontiguousarray(unions, np.int64).reshape(-1, 2), np.ones(len(unions), bool))
     mean_layers = np.bincount(groups, samples.mean(0)) / np.bincount(groups)
@@ -44,7 +52,10 @@ def partial_order(layers: np.ndarray, unions: np.ndarray, contacts: np.ndarray, 
     agreeing, against = (((signs == sign).sum(0) + 0.5) / (len(samples) + 1.5) for sign in (1, -1))
     front, back = keys // len(layers), keys % len(layers)
     leaning = (agreeing > against + _LEANING) | (agreeing >= certainty)
-    ranks = _ranks(depths, front[leaning], back[leaning])
+    if nearness is None:
+        ranks = _ranks(depths, front[leaning], back[leaning])
+    else:
+        ranks = _ranks_by_depth(np.bincount(groups, nearness) / np.bincount(groups), front[leaning], back[leaning])
     numbers = np.argsort(np.argsort(ranks, kind="stable"))
     shown = agreeing >= certainty
     occludes, nearer = _relations(len(ranks), numbers[front[shown]], numbers[back[shown]], agreeing[shown])
@@ -56,6 +67,16 @@ def _ranks(depths: np.ndarray, front: np.ndarray, back: np.ndarray) -> np.ndarra
     ranks = np.zeros(len(depths), int)
     for i in np.argsort(depths[front]):
         ranks[front[i]] = max(ranks[front[i]], ranks[back[i]] + 1)
+    return ranks
+
+
+def _ranks_by_depth(nearness: np.ndarray, front: np.ndarray, back: np.ndarray) -> np.ndarray:
+    """From the front: each time, the nearest of the surfaces that nothing left lies in front of."""
+    ranks, covers = np.zeros(len(nearness), int), np.bincount(back, minlength=len(nearness))
+    for rank in reversed(range(len(nearness))):
+        surface = np.where(covers == 0, nearness, -np.inf).argmax()
+        ranks[surface], covers[surface] = rank, -1
+        covers[back[front == surface]] -= 1
     return ranks
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -11,12 +12,15 @@ from imparse.geometry.rasters import fill
 
 from .contours import Contours, trace_contours
 from .cutouts import window_around
-from .evidence import Borders, order_costs, read_borders
+from .evidence import Borders, OrderCues, order_costs, read_borders
 from .field import FORBIDDEN, Field, build_field
 from .illusions import Illusion, propose_illusions
 from .links import Links, propose_links
 from .looks import Looks, measure_looks
 from .settings import LayerSettings
+from .units import Unit
+
+_BACKGROUND = 100.0  # nats against the background of a counted set of layers being anywhere but behind
 
 
 @dataclass(frozen=True)
@@ -33,24 +37,28 @@ class Scene:
 
 
 def build_scene(
-    rgb: np.ndarray, labels: np.ndarray, figure: np.ndarray, disparity: np.ndarray | None, settings: LayerSettings
+    rgb: np.ndarray, labels: np.ndarray, seen: OrderCues, settings: LayerSettings, units: Sequence[Unit] | None = None
 ) -> Scene:
-    """`labels` holds at least one region."""
+    """`labels` holds at least one region. If there are `units`, it holds their numbers, and none may unite with another."""
     present = np.zeros(labels.max() + 1, bool)
     present[labels], present[0] = True, False
     ids = np.flatnonzero(present)
     contours = trace_contours((present.cumsum(dtype=np.int32) - 1)[labels])
-    illusions = _cut_out(contours.nodes, propose_illusions(contours), len(ids))
+    illusions = _cut_out(contours.nodes, [] if settings.count or seen.nearness else propose_illusions(contours), len(ids))
     contours = trace_contours(contours.nodes) if illusions else contours
     count = len(ids) + len(illusions)
     looks = measure_looks(rgb, contours.nodes, count, contours.unit)
-    borders = read_borders(contours, looks, figure, disparity)
+    present_units = [units[number - 1] for number in ids] if units else []
+    borders = read_borders(contours, looks, replace(seen, standings=[unit.standing for unit in present_units]))
     costs = order_costs(borders, settings)
+    for node in (node for node, unit in enumerate(present_units) if unit.is_background):
+        costs[borders.pairs[:, 0] == node] = 0, _BACKGROUND, _BACKGROUND
+        costs[borders.pairs[:, 1] == node] = _BACKGROUND, _BACKGROUND, 0
     for node, illusion in enumerate(illusions, len(ids)):
         # The cues did not see this surface, so only the contours that it lets one complete can pay for it.
         costs[borders.pairs[:, 1] == node] = 0
         costs[(borders.pairs == (illusion.ground, node)).all(1)] = settings.illusion * illusion.gaps, 0, FORBIDDEN
-    links = propose_links(contours, looks, borders, settings)
+    links = propose_links(contours, looks, borders, settings, may_unite=units is None)
     field = build_field(
         count, (borders.pairs, costs), (links.ends, links.costs, links.rules), settings.layer, settings.most_layers
     )

@@ -1,6 +1,6 @@
 """Settings of the layers stage."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -12,6 +12,10 @@ Nats = Annotated[float, Meta(ge=0, le=100)]
 class LayerSettings(Options, frozen=True):
     """Weights are in nats. Those of the cues to order hold for a border 100 units long; a unit is a pixel of a small photo."""
 
+    surfaces: Literal["things", "regions"] = "things"
+    """What a layer is: a whole thing or stretch of stuff, or a single region with those that continue it."""
+    count: Annotated[int, Meta(ge=0, le=10**4)] = 0
+    """At most so many layers: the background, and the things that matter most. 0 sets no limit."""
     alternatives: Count = 0
     """How many other readings to look for."""
     sweeps: Annotated[int, Meta(ge=1, le=10**4)] = 300
@@ -35,6 +39,16 @@ class LayerSettings(Options, frozen=True):
     """And the convex one."""
     junction: Nats = 3.0
     """And the top of a T, for each T with long smooth arms."""
+
+    # In a photo, with the pretrained networks. Fitted by `training/layers.py`.
+    relief: Nats = 1.0
+    """The learned relief across the border."""
+    depth: Nats = 1.0
+    """The step in the learned depth."""
+    standing: Nats = 1.5
+    """A thing tends to lie in front of stuff, and anything in front of the sky."""
+    contour_trust: Nats = 0.6
+    """What the cues above are multiplied by where these three speak too."""
 
     # The rest were set on drawn scenes, and checked on the training photos.
     stereo: Nats = 20.0

@@ -1,1 +1,0 @@
-"""Relative depth from one ordinary photo."""

@@ -1,0 +1,108 @@
+"""Bottom-up proposals of things: the detector's named boxes, and nameless ones from the trunk."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from .boxes import areas, box_of, overlaps
+from .heads import NO_QUERY, Heads, Mask, chance
+from .names import COCO
+
+# The limits bound the time. Lower thresholds added nothing on the photos that were kept aside.
+_LEAST_CHANCE, _MOST_NAMED, _MOST_NAMELESS, _MOST_SUBJECTS = 0.5, 32, 8, 40
+_LEAST_AREA = 0.0004  # of the picture, for a box
+_LEAST_LIKELY = 0.3  # of the patches under a nameless mask
+_SAME_BOX, _SAME_MASK = 0.88, 0.55  # IoU beyond which a second proposal says nothing new
+_SURE, _CLAIMED = 0.8, 0.35  # a nameless mask is not tried if this share of it lies under names as sure as that
+_FINER = 4  # a mask over patches is enlarged so much before its box is taken
+
+
+@dataclass(frozen=True)
+class Proposal:
+    origin: Literal["detector", "subject", "patch", "template", "hint"]
+    mask: Mask
+    quality: float
+    """The log odds of the mask's expected IoU."""
+    sureness: float = 0.0
+    """The detector's chance that there is any thing in the box."""
+    name: str | None = None
+    name_chance: float = 0.0
+
+
+def propose(heads: Heads, stuff: np.ndarray) -> list[Proposal]:
+    """`stuff` is each patch's chance of showing stuff with a name."""
+    detections, queries = heads.detections, _queries(heads)
+    proposals = []
+    for query, mask, quality in zip(queries, *heads.masks(detections.boxes[queries], queries), strict=True):
+        chances = detections.chances[query]
+        kind = int(chances[:-1].argmax())
+        proposals.append(Proposal("detector", mask, quality, float(1 - chances[-1]), COCO[kind] or None, float(chances[kind])))
+    claimed = np.zeros(heads.thing.shape)
+    for proposal in proposals:
+        claimed = np.maximum(claimed, chance(proposal.mask.whole(claimed.shape)) * (proposal.name_chance > _SURE))
+    subjects = _subject_boxes(heads)
+    others = _patch_boxes(heads, stuff, claimed.ravel())
+    others = others[overlaps(others, subjects).max(1, initial=0) < _SAME_BOX]
+    return proposals + nameless(heads, subjects, "subject") + nameless(heads, others, "patch")
+
+
+def nameless(heads: Heads, boxes: np.ndarray, origin: str) -> list[Proposal]:
+    masks, qualities = heads.masks(boxes, np.full(len(boxes), NO_QUERY))
+    return [Proposal(origin, mask, quality) for mask, quality in zip(masks, qualities.tolist(), strict=True)]  # type: ignore[arg-type]
+
+
+def _queries(heads: Heads) -> np.ndarray:
+    """The detector's likeliest queries, without those that repeat a likelier one's box."""
+    sureness, boxes = 1 - heads.detections.chances[:, -1], heads.detections.boxes
+    order = np.argsort(-sureness, kind="stable")
+    order = order[(sureness[order] > _LEAST_CHANCE) & (areas(boxes[order]) > _LEAST_AREA)]
+    repeats = np.tril(overlaps(boxes[order], boxes[order]), -1).max(1, initial=0) > _SAME_BOX
+    return order[~repeats][:_MOST_NAMED]
+
+
+def _enlarged(values: np.ndarray) -> np.ndarray:
+    return cv2.resize(values, None, fx=_FINER, fy=_FINER, interpolation=cv2.INTER_LINEAR)
+
+
+def _subject_boxes(heads: Heads) -> np.ndarray:
+    """One for each separate piece of the subject."""
+    subject = _enlarged(heads.subject) > 0.5
+    stats = cv2.connectedComponentsWithStats(subject.view(np.uint8))[2][1:]
+    stats = stats[stats[:, cv2.CC_STAT_AREA] > _FINER**2]
+    stats = stats[np.argsort(-stats[:, cv2.CC_STAT_AREA], kind="stable")[:_MOST_SUBJECTS]]
+    return np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]]) / np.tile(subject.shape[::-1], 2)
+
+
+def box_at(heads: Heads, patch: int) -> np.ndarray:
+    """The box of the thing at a patch: of those pieces of its mask that hold the patch or are not small."""
+    row, column = divmod(patch, heads.thing.shape[1])
+    log_odds = heads.affinity[patch].copy()
+    log_odds[row, column] = max(log_odds[row, column], 3.0)
+    mask = _enlarged(log_odds) > 0
+    mask[row * _FINER + _FINER // 2, column * _FINER + _FINER // 2] = True
+    pieces = cv2.connectedComponents(mask.view(np.uint8))[1]
+    sizes, own = np.bincount(pieces.ravel()), pieces[row * _FINER + _FINER // 2, column * _FINER + _FINER // 2]
+    return box_of(mask & (sizes >= 0.3 * sizes[own])[pieces])
+
+
+def _patch_boxes(heads: Heads, stuff: np.ndarray, claimed: np.ndarray) -> np.ndarray:
+    """Every patch proposes the thing that it lies on. The crispest masks on the likeliest patches are kept, where no name claims them."""
+    likely = np.maximum(np.maximum(heads.thing, heads.subject), 0.6 * (1 - stuff)).ravel()
+    chances = chance(heads.affinity.reshape(len(likely), -1))
+    masks = (chances > 0.5).astype(np.float32)
+    sizes = masks.sum(1)
+    crispness, support = (chances * masks).sum(1) / (chances.sum(1) + 1), masks @ likely / (sizes + 1e-6)
+    scores = np.where((masks.diagonal() > 0) & (sizes >= 2) & (support > _LEAST_LIKELY), crispness * support, 0)
+    scores *= masks @ claimed < _CLAIMED * sizes
+    boxes = []
+    while len(boxes) < _MOST_NAMELESS and scores.any():
+        best = int(scores.argmax())
+        common = masks @ masks[best]
+        scores[common > _SAME_MASK * (sizes + sizes[best] - common)] = 0
+        scores *= 1 - 0.6 * masks[best]  # a patch within a chosen mask is less likely to start another
+        boxes.append(box_at(heads, best))
+    return np.array(boxes).reshape(-1, 4)

@@ -1,0 +1,112 @@
+"""From a reading of the proposals to regions, and the things and stuff that they make up."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imparse.geometry.graphs import contacts
+from imparse.stages.features.readings import NAMELESS, stuff_names
+
+from .describing import Whole
+from .energy import State, measure
+from .evidence import Maps, Pooling
+from .grouping import looks, parts_of, recut, stretches
+from .heads import chance
+from .painting import paint
+from .problem import Problem
+from .settings import ThingSettings
+
+# A logistic regression on a thing's log odds and its fit, from `python -m training.things.fit DATA`.
+CALIBRATION = {"constant": -1.83, "odds": 0.95, "fit": 3.13}
+_NAMED_STUFF = 0.65  # the mean chance at which a stretch takes a name
+_OF_SUBJECT = 0.5  # the same for being the subject
+# The rest were set by eye, on the training photos.
+_CLINGING, _LEFT_OVER = 0.45, 0.15  # a loose region with this share of its border on a thing, and under that share of its area
+_AGREED, _MOST_STUFF = 0.6, 0.45  # a stretch is a thing at this IoU with a proposal, if it is no more like named stuff than that
+
+
+@dataclass(frozen=True)
+class Division:
+    regions: np.ndarray
+    """Labels from 1."""
+    origins: np.ndarray
+    """For each, the region of the regions stage that it was cut from."""
+    wholes: list[Whole]
+
+
+def probabilities(problem: Problem, state: State) -> np.ndarray:
+    fits = measure(problem.posterior, state)[1]
+    return chance(CALIBRATION["constant"] + CALIBRATION["odds"] * problem.odds + CALIBRATION["fit"] * fits)
+
+
+@dataclass(frozen=True)
+class _Pieces:
+    """The regions after cutting, counted from 0, with the mean of each map on each."""
+
+    areas: np.ndarray
+    pairs: np.ndarray
+    lengths: np.ndarray
+    subject: np.ndarray
+    thing: np.ndarray
+    stuff: np.ndarray
+
+    @classmethod
+    def of(cls, labels: np.ndarray, pooling: Pooling, maps: Maps) -> _Pieces:
+        pairs, _, edge_of = contacts(labels)
+        means = pooling.of_map(maps.subject), pooling.of_map(maps.thing), pooling.of_patches(maps.stuff)
+        return cls(np.bincount(labels.ravel())[1:], pairs - 1, np.bincount(edge_of, minlength=len(pairs)), *means)
+
+    def mean(self, values: np.ndarray, members: np.ndarray) -> np.ndarray:
+        return np.average(values[members], 0, self.areas[members])
+
+
+def divide(problem: Problem, state: State, regions: np.ndarray, settings: ThingSettings) -> Division:
+    sight, patch_looks = problem.sight, looks(problem.sight.heads.trunk.patches)
+    things = paint(
+        sight.evidence.atoms.labels, [one.mask for one in sight.proposals], sight.covers, problem.posterior.extents, state
+    )
+    labels, owners, parts, origins = recut(things, parts_of(things, sight.evidence, patch_looks, settings.parts), regions)
+    pooling = Pooling(labels)
+    pieces, chances = _Pieces.of(labels, pooling, sight.maps), probabilities(problem, state)
+    _adopt_leftovers(pieces, owners, parts)
+
+    wholes = []
+    for owner in np.unique(owners[owners > 0]).tolist():
+        members, proposal = np.flatnonzero(owners == owner), sight.proposals[owner - 1]
+        groups = [(members[parts[members] == part] + 1).tolist() for part in np.unique(parts[members])]
+        name = proposal.name if proposal.name_chance >= settings.naming else None
+        is_subject = bool(pieces.mean(pieces.subject, members) > _OF_SUBJECT)
+        wholes.append(Whole("thing", (members + 1).tolist(), chances[owner - 1], is_subject, name, groups))
+
+    loose = np.flatnonzero(owners == 0)
+    numbers = stretches(pooling, loose, pieces.areas, pieces.pairs, sight.maps, patch_looks, settings.stuff)
+    unused = [pooling.of_mask(one.mask) for one, alive in zip(sight.proposals, state.alive, strict=True) if not alive]
+    covers = np.array(unused).reshape(-1, len(owners))
+    wholes += [_stretch(pieces, loose[numbers == number], covers) for number in np.unique(numbers)]
+    return Division(labels, origins, wholes)
+
+
+def _adopt_leftovers(pieces: _Pieces, owners: np.ndarray, parts: np.ndarray) -> None:
+    """A small region that looks like a thing's, and clings to one, is a collar or a sleeve that the mask missed."""
+    sizes = np.bincount(owners, pieces.areas)
+    for piece in np.flatnonzero((owners == 0) & (np.maximum(pieces.thing, pieces.subject) > 0.5)):
+        edges = np.flatnonzero((pieces.pairs == piece).any(1))
+        others, lengths = pieces.pairs[edges].sum(1) - piece, pieces.lengths[edges]
+        shared = np.bincount(owners[others], lengths, 2)
+        owner = shared[1:].argmax() + 1
+        if shared[owner] > _CLINGING * shared.sum() and pieces.areas[piece] < _LEFT_OVER * sizes[owner]:
+            owners[piece], parts[piece] = owner, parts[others[(lengths * (owners[others] == owner)).argmax()]]
+
+
+def _stretch(pieces: _Pieces, members: np.ndarray, covers: np.ndarray) -> Whole:
+    """Stuff, unless it is what is left of the subject, or a proposal that the chain did not take has the same outline."""
+    regions, names = (members + 1).tolist(), pieces.mean(pieces.stuff, members)
+    common = covers[:, members] @ pieces.areas[members]
+    agreement = float((common / (covers @ pieces.areas + pieces.areas[members].sum() - common)).max(initial=0))
+    of_subject = float(pieces.mean(pieces.subject, members))
+    if of_subject > _OF_SUBJECT or (agreement > _AGREED and 1 - names[stuff_names().index(NAMELESS)] < _MOST_STUFF):
+        return Whole("thing", regions, max(agreement * 0.7, 0.2), subject=of_subject > _OF_SUBJECT)
+    name = stuff_names()[names.argmax()] if names.max() > _NAMED_STUFF else NAMELESS
+    return Whole("stuff", regions, 1 - float(pieces.mean(pieces.thing, members)), name=None if name == NAMELESS else name)

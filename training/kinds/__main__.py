@@ -1,0 +1,72 @@
+"""Fit the names of stuff and the test for flat pictures, and write `kinds.npz`.
+
+    python -m training.kinds DATA
+
+`stuff.csv` is model-labelled: the trunk's patches of the training photos were clustered, and a language model named each
+cluster from nine of its patches.
+"""
+
+from __future__ import annotations
+
+import csv
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+
+from imparse.stages.features.readings import SEMANTIC
+from training.features import TOKEN_STEP, arguments, features_of, features_of_made, images_of
+
+from .pictures import flat_picture
+
+
+def _fitted(what: str, samples: list[np.ndarray], labels: list[object], strength: float) -> LogisticRegression:
+    model = LogisticRegression(C=strength, max_iter=300)
+    print(f"{what}: {cross_val_score(model, np.array(samples), labels, cv=2).mean():.3f} right on the other half")
+    return model.fit(np.array(samples), labels)
+
+
+def stuff_model(data: Path, cache: Path, points: Path) -> LogisticRegression:
+    samples, names = [], []
+    with open(points, encoding="utf-8", newline="") as file:
+        for (name, stem), rows in groupby(csv.DictReader(file), lambda row: (row["set"], row["image"])):
+            patches = features_of(data, cache, next((data / name / "images").glob(f"{stem}.*")))["patches"]
+            for row in rows:
+                samples.append(
+                    patches[int(float(row["y"]) * len(patches)), int(float(row["x"]) * patches.shape[1]), SEMANTIC] * TOKEN_STEP
+                )
+                names.append(row["name"])
+    return _fitted("stuff", samples, names, 0.01)
+
+
+def flatness_model(data: Path, cache: Path, drawn: int) -> LogisticRegression:
+    photos = [
+        features_of(data, cache, path)
+        for name in ("things", "subjects", "photos", "rooms")
+        for path in images_of(data, name)[::2]
+    ]
+    flat = [features_of_made(cache, f"flat/{seed}", partial(flat_picture, seed)) for seed in range(drawn)]
+    return _fitted("flatness", [one["whole"] for one in photos + flat], [False] * len(photos) + [True] * len(flat), 0.01)
+
+
+def main() -> None:
+    parser = arguments(__doc__, "kinds.npz")
+    parser.add_argument("--points", type=Path, default=Path(__file__).with_name("stuff.csv"))
+    parser.add_argument("--drawn", type=int, default=140)
+    options = parser.parse_args()
+    stuff, flat = (
+        stuff_model(options.data, options.cache, options.points),
+        flatness_model(options.data, options.cache, options.drawn),
+    )
+    weights = {
+        name: np.vstack([model.coef_.T, model.intercept_]).astype(np.float32)
+        for name, model in (("stuff", stuff), ("flat", flat))
+    }
+    np.savez_compressed(options.out, names=stuff.classes_, **weights)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,0 @@
-"""The weights of depth from one photo."""
