@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict, Unpack
@@ -14,9 +14,12 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from .document.codec import as_builtins, decode, encode
+from .document.hints import read_hints
 from .document.model import Document, File
 from .errors import InputError, SettingsError
-from .pipeline.reuse import resume
+from .pipeline.context import Measurements
+from .pipeline.plan import check_followed, make_plan, shared_settings
+from .pipeline.reuse import as_stored, resume
 from .pipeline.running import StoredMaps, open_view, restore_maps, run
 from .pipeline.table import PARSE, STAGES
 from .pipeline.view import View
@@ -56,6 +59,14 @@ class Keywords(TypedDict, total=False):
     light: tuple[float, float, float]
     focal_length: float
     baseline: float
+    thing: Sequence[Sequence[Sequence[float]]]
+    """For each hinted thing, points on it: [[(120, 80), (130, 200)], [(300, 90)]]."""
+    front: Sequence[Sequence[Sequence[float]]]
+    """Pairs of points, the one in front first."""
+    hints: PathLike | Sequence[Any] | Mapping[str, Any]
+    """A file of hints, or what it would hold. They take the place of an earlier result's; `thing` and `front` add to them."""
+    keep_features: bool
+    """Keep what the networks saw in the result, about 100 MB, so that carrying on from it with new hints is quick."""
     page: int
     skip: Collection[str]
 
@@ -63,8 +74,8 @@ class Keywords(TypedDict, total=False):
 class Result:
     """A parsed image. The document's parts, such as `sketch` and `regions`, are its attributes; one that did not run is None."""
 
-    def __init__(self, view: View, stored: StoredMaps | None = None) -> None:
-        self._view, self._stored = view, stored
+    def __init__(self, view: View, stored: StoredMaps | None = None, measured: Measurements | None = None) -> None:
+        self._view, self._stored, self._measured = view, stored, measured
         self.document: Document = view.document
 
     def __getattr__(self, name: str) -> Any:
@@ -191,6 +202,8 @@ def _companions(keywords: Mapping[str, Any]) -> dict[str, File]:
                 file_bytes(".png", _pixels(given)) if role.content == "pixels" else file_bytes(".tif", given.astype(np.int32))
             )
             files[name] = array_file(encoded)
+        elif name == "hints" and given is not None and not isinstance(given, str | os.PathLike):
+            files[name] = array_file(msgspec.json.encode(read_hints(given)))
         elif given is not None:
             files |= companions({name: os.fspath(given)})
     return files
@@ -202,6 +215,14 @@ def _sources(image: PathLike | np.ndarray, keywords: Mapping[str, Any], settings
         ("array", file_bytes(".png", _pixels(image))) if isinstance(image, np.ndarray) else (os.fspath(image), read_file(image))
     )
     return Sources.decode(data, path, keywords.get("page", 1), _companions(keywords), settings.working_size, embed)
+
+
+def _still_measured(earlier: Result, sources: Sources, settings: Settings) -> Measurements | None:
+    """What an earlier result kept, if the settings leave it true. Its decoded image is then used again too."""
+    if not earlier._measured or shared_settings(earlier.document.settings) != shared_settings(as_stored(settings)):
+        return None
+    sources.image = earlier._view.image
+    return earlier._measured
 
 
 @_libraries.wrap(limits=1, user_api="blas")  # as in the command, since the number of threads changes how sums round
@@ -216,9 +237,15 @@ def _run(command: str, image: Input, keywords: Mapping[str, Any]) -> Result:
     try:
         if isinstance(image, Result):
             sources, settings = resume(image.document, preset, changes, _companions(keywords))
-            return Result(run(command, sources, settings, skip, [image.document], image._stored)[0], image._stored)
-        settings = resolve(preset, changes)
-        return Result(run(command, _sources(image, keywords, settings), settings, skip)[0])
+            earlier, stored, measured = [image.document], image._stored, _still_measured(image, sources, settings)
+        else:
+            settings = resolve(preset, changes)
+            sources, earlier, stored, measured = _sources(image, keywords, settings), [], None, None
+        hints = read_hints([{"kind": kind, "points": points} for kind in ("thing", "front") for points in keywords.get(kind, ())])
+        check_followed(hints, make_plan(command, settings, sources.inputs, skip).stages)
+        sources.add_hints(hints)
+        measured = measured or (Measurements() if keywords.get("keep_features") else None)
+        return Result(run(command, sources, settings, skip, earlier, stored, measurements=measured)[0], stored, measured)
     except InputError as error:
         raise (error if isinstance(image, np.ndarray | Result) else InputError(f"{os.fspath(image)}: {error}")) from None
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from imparse.document.hints import Hint
+
 
 @dataclass(frozen=True)
 class Request:
@@ -21,6 +23,7 @@ class Request:
     pictures: bool = True
     stream: bool = False
     force: bool = False
+    hints: tuple[Hint, ...] = ()
 
     @property
     def on_documents(self) -> bool:

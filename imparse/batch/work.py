@@ -94,6 +94,7 @@ def _held(text: bytes | None, folder: Path, force: bool) -> list[Document]:
 
 
 def _parse(request: Request, job: Job, sources: Sources, settings: Settings, given: list[Document]) -> Outcome:
+    sources.add_hints(request.hints)
     stored = _stored(job)
     command = partial(run, request.command, sources, settings, request.skip, stored=stored)
     if not job.folder:

@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from imparse.document.hints import Hint, read_hints
+from imparse.errors import InputError
 from imparse.pipeline.table import PARSE
 from imparse.settings import spelled_out
 
@@ -23,6 +25,18 @@ def _light(context: click.Context, parameter: click.Parameter, text: str | None)
     except ValueError:
         raise click.BadParameter("give three numbers, as in -1,1,2") from None
     return x, y, z
+
+
+def _hints(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> list[Hint]:
+    hints: list[Hint] = []
+    for text in texts:
+        try:
+            numbers = [float(word) for word in text.split(",")]
+            points = list(zip(numbers[::2], numbers[1::2], strict=True))
+            hints += read_hints([{"kind": parameter.name, "points": points}])
+        except (ValueError, InputError):
+            raise click.BadParameter(f"'{text}' is not of the form {parameter.metavar}") from None
+    return hints
 
 
 def _assignments(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
@@ -74,6 +88,21 @@ OF_STAGES: dict[str, Option] = {
         "--polarity", type=click.Choice(["dark", "bright", "both"]), help="Which curves to find.  [default: both]"
     ),
     "regions": click.option("--regions", metavar="LABELS", help="Start from your label image, or a folder of them."),
+    "thing": click.option(
+        "--thing",
+        multiple=True,
+        callback=_hints,
+        metavar="X,Y[,X,Y...]",
+        help="These points lie on one thing. Repeat it for another.",
+    ),
+    "front": click.option(
+        "--front",
+        multiple=True,
+        callback=_hints,
+        metavar="X,Y,X,Y",
+        help="What is at the first point hides what is at the second.",
+    ),
+    "hints": click.option("--hints", metavar="FILE", help="Hints from a JSON file, or a folder of them."),
     "right": click.option("--right", metavar="VIEW", help="The right view of a stereo pair, or a folder of them."),
     "calib": click.option("--calib", metavar="FILE", help="Middlebury's calib.txt, or a folder of them, for metric depth."),
     "focal_length": click.option("--focal-length", type=float, metavar="PIXELS", help="With --baseline, gives metric depth."),

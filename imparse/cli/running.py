@@ -17,7 +17,7 @@ from imparse.batch.placing import DEFAULT_OUT, Placer, check_writable, output_ro
 from imparse.batch.pools import Pool, Processes, ThisProcess, cores, run_in_order
 from imparse.document.header import failure_line
 from imparse.errors import ImparseError, SettingsError
-from imparse.pipeline.plan import make_plan
+from imparse.pipeline.plan import check_followed, make_plan
 from imparse.reading.roles import ROLES
 from imparse.results.gathering import Gathering
 from imparse.settings import read_preset, resolve
@@ -36,8 +36,10 @@ def run_stages(command: str, options: dict[str, Any]) -> int:
         raise SettingsError("every stage is skipped")
     if "depth" in stages or "calib" in roles:
         settings.depth.check(roles)
+    hints = (*options.get("thing", ()), *options.get("front", ()))
+    check_followed(hints, stages)
     request = Request(
-        command, preset, changes, skip, "", not options["no_pictures"], options["as_json"] or not out, options["force"]
+        command, preset, changes, skip, "", not options["no_pictures"], options["as_json"] or not out, options["force"], hints
     )
     return _run(request, options, out, Placer(out) if out else None)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from imparse.errors import InputError
 
+from .hints import check_hints
 from .model import SECTIONS, Document
 from .units import convert
 
@@ -32,6 +33,7 @@ def check(document: Document) -> None:
         needs_recipe = getattr(document, key) is not None and key in document.settings
         _require(not needs_recipe or key in document.recipes, f"`{key}` has no entry in `recipes`")
         _check_sizes(getattr(document, key), key, max(document.image.width, document.image.height, 64))
+    check_hints(document.hints or [], document.image.width, document.image.height)
     regions = _ids("region", document.regions or [], MOST_IDS)
     objects = _ids("object", (document.objects or []) + (document.rejected or []))
     if document.sketch:

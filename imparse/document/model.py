@@ -7,6 +7,7 @@ from typing import Any, Literal
 from .curves import Curves
 from .depth import Depth
 from .graph import Graph
+from .hints import Hint
 from .layers import Layers
 from .objects import Object
 from .regions import Partition, Region
@@ -58,6 +59,7 @@ class Document(Entry, frozen=True, kw_only=True):
     settings: dict[str, Any]
     recipes: dict[str, Recipe]
     warnings: list[str]
+    hints: list[Hint] | None = None
     sketch: Sketch | None = None
     regions: list[Region] | None = None
     partition: Partition | None = None

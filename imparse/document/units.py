@@ -71,6 +71,8 @@ def convert(value: Any, unit: str, rules: _Rules) -> Any:
         return value
     if isinstance(value, Entry):
         return type(value)(**{name: convert(getattr(value, name), unit, rules) for name, unit in _units(type(value))})
+    if isinstance(value, Struct):  # a hint, which stays as the user gave it
+        return value
     if isinstance(value, list | tuple):
         return type(value)([convert(item, unit, rules) for item in value])
     if isinstance(value, dict):

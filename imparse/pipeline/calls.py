@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -71,31 +71,35 @@ def regions(run: Context) -> Found:
 
 
 def things(run: Context) -> Found:
-    labels, given = run.view.region_labels(), "regions" in run.sources.inputs
-    if given or not labels.any() or run.nearness is None:
-        return _shapes(run, "labels" if given else "geometry")
+    from imparse.stages.things.geometry import shapes_decide
+    from imparse.stages.things.pointing import pointers_of
+
+    labels, partition = run.view.region_labels(), run.section("partition")
+    pointers = pointers_of(run.hints("thing"), run.view.frame, labels > 0)
+    nearness = run.nearness if partition and labels.any() else None
+    if nearness is None or shapes_decide(run.flatness, run.detections.chances, labels):
+        from imparse.stages.layers.stage import united_regions
+        from imparse.stages.things.stage import find_shapes
+
+        groups = united_regions(run.image, run.cues, labels, run.settings.layers, run.rng())
+        found = find_shapes(run.image, groups, labels, run.view.part("regions"), partition, pointers)
+        cut = {"regions": found.regions, "partition": found.partition} if pointers else {}
+        return Found({"things": found.things, "scene": found.scene} | cut)
     from imparse.stages.things.stage import Sight, find_things
 
-    nearness, proposals = run.nearness, (run.section("objects") or []) + (run.section("rejected") or [])
+    proposals = (run.section("objects") or []) + (run.section("rejected") or [])
     sight = run.measurements.once("sight", lambda: Sight.of(run.image, run.cues.boundary, run.trunk, run.detections, nearness))
-    found = find_things(
-        run.image, sight, labels, run.section("partition"), run.settings.things, run.rng(), proposals, run.section("curves")
-    )
+    context = {"objects": proposals, "curves": run.section("curves"), "pointers": pointers}
+    found = find_things(run.image, sight, labels, partition, run.settings.things, run.rng(), **context)
     sections = {"things": found.things, "scene": found.scene, "regions": found.regions, "partition": found.partition}
     return Found(sections | (_sorted_out(found.objects) if proposals else {}))
 
 
-def _shapes(run: Context, source: Literal["labels", "geometry"]) -> Found:
-    """Things from the contours alone: the layers' field says which regions are one shape."""
-    from imparse.document.things import Scene
-    from imparse.stages.layers.stage import united_regions
-    from imparse.stages.things.geometry import find_shapes
+def _fronts(run: Context) -> Any:
+    """(hints, 2, 2): the two points of each front hint, in working pixels."""
+    from imparse.stages.things.pointing import working_pixels
 
-    labels = run.view.region_labels()
-    groups = united_regions(run.image, run.cues, labels, run.settings.layers, run.rng())
-    return Found(
-        {"things": find_shapes(groups, labels, run.view.part("regions"), run.section("partition")), "scene": Scene(source=source)}
-    )
+    return working_pixels([point for hint in run.hints("front") for point in hint.points], run.view.frame).reshape(-1, 2, 2)
 
 
 def layers(run: Context) -> Found:
@@ -103,7 +107,12 @@ def layers(run: Context) -> Found:
     from imparse.stages.layers.units import units_of
 
     labels, settings = run.view.region_labels(), run.settings.layers
-    evidence = {"curves": run.section("curves"), "objects": run.section("objects"), "nearness": run.nearness}
+    evidence = {
+        "curves": run.section("curves"),
+        "objects": run.section("objects"),
+        "nearness": run.nearness,
+        "fronts": _fronts(run),
+    }
     if "depth" in run.reads:
         evidence["disparity"] = run.view.disparity()
     units = units_of(run.section("regions"), run.section("things"), settings.count)
@@ -121,7 +130,7 @@ def depth(run: Context) -> Found:
         order, learned = run.section("layers"), run.nearness and run.nearness.log_disparity
         skies = {thing.id for thing in run.view.document.things or [] if (thing.kind, thing.name) == ("stuff", "sky")}
         sky = [surface.id for surface in order.surfaces if surface.thing in skies]
-        evidence = {"nearness": from_layers(order, run.view.seen_surfaces(), learned, sky, run.is_flat)}
+        evidence = {"nearness": from_layers(order, run.view.seen_surfaces(), learned, sky, run.flatness > 0, _fronts(run))}
     found = find_depth(run.image, run.cues, run.section("sketch"), settings, run.rng(), **evidence)
     return Found({"depth": found.depth}, found.maps, found.warnings)
 

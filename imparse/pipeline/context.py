@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
@@ -67,6 +68,9 @@ class Context:
             return None
         return self.rivals[key] if key in self.rivals else self.view.part(key)
 
+    def hints(self, kind: str) -> list[Any]:
+        return [hint for hint in self.view.document.hints or [] if hint.kind == kind]
+
     @property
     def cues(self) -> Cues:
         from imparse.stages.cues.stage import find_cues
@@ -86,19 +90,19 @@ class Context:
         return self.measurements.once("detections", lambda: run_detector(self.image.rgb, self.settings.features.cells))
 
     @property
-    def is_flat(self) -> bool:
-        """Whether the picture is flat art, a page, a screen or a micrograph, and not a photo of a scene."""
+    def flatness(self) -> float:
+        """Above 0, the picture is flat art, a page, a screen or a micrograph, and not a photo of a scene."""
         from imparse.stages.features import readings
 
-        if readings.is_plainly_flat(self.image.rgb):
-            return True
-        return self.settings.features.source != "none" and readings.flatness(self.trunk) > 0
+        if self.measurements.once("plainly flat", lambda: readings.is_plainly_flat(self.image.rgb)):
+            return math.inf
+        return -math.inf if self.settings.features.source == "none" else readings.flatness(self.trunk)
 
     @property
     def nearness(self) -> Nearness | None:
         """None if the pretrained networks are switched off, or have nothing to say of such a picture."""
         from imparse.stages.features.readings import read_nearness
 
-        if self.settings.features.source == "none" or self.is_flat:
+        if self.settings.features.source == "none" or self.flatness > 0:
             return None
         return self.measurements.once("nearness", lambda: read_nearness(self.trunk))

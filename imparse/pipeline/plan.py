@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any
 
 import msgspec
 
+from imparse.document.hints import Hint
+from imparse.errors import SettingsError
 from imparse.runtime.files import content_hash
 from imparse.runtime.manifest import fingerprint
 from imparse.settings import Settings
@@ -55,17 +57,28 @@ def make_plan(command: str, settings: Settings, inputs: Collection[str], skip: C
     return Plan({name: built_on(needs[name]) for name in names}, {name: among(needs[name].rivals) for name in names})
 
 
+def check_followed(hints: Iterable[Hint], stages: Collection[str]) -> None:
+    """Refuse hints that no stage of the plan would follow."""
+    for kind in {hint.kind for hint in hints} - {STAGES[name].hints for name in stages}:
+        needed = next(stage.name for stage in STAGES.values() if stage.hints == kind)
+        raise SettingsError(f"a {kind} hint needs the {needed} stage, which these options leave out")
+
+
 def shared_settings(settings: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if key not in STAGES and key != "version"}
 
 
 def recipe_keys(plan: Plan, settings: dict[str, Any], hashes: dict[str, str]) -> dict[str, str]:
-    """For each stage, a hash of all that its result depends on. `hashes` identifies the image and the other inputs."""
+    """For each stage, a hash of all that its result depends on. `hashes` identifies the image, inputs and hints."""
     keys: dict[str, str] = {}
     for name in plan.stages:
         together = sorted(plan.joint) if name in plan.joint else [name]
         own = [
-            (settings[stage.name], [hashes.get(role) for role in stage.inputs], [fingerprint(model) for model in stage.models])
+            (
+                settings[stage.name],
+                [hashes.get(role) for role in (*stage.inputs, f"{stage.hints} hints")],
+                [fingerprint(model) for model in stage.models],
+            )
             for stage in (STAGES[member] for member in together)
         ]
         before = [keys[other] for other in plan.stages[name]]

@@ -42,7 +42,7 @@ def resume(
     settings = resolve(preset, changes, base)
     of_stages = {warning for recipe in document.recipes.values() for warning in recipe.warnings or []}
     notes = [warning for warning in document.warnings if warning not in of_stages]
-    sources = Sources(document.image, inherited | inputs, settings.working_size, notes)
+    sources = Sources(document.image, inherited | inputs, settings.working_size, notes, hints=list(document.hints or []))
     sources.verify()
     return sources, settings
 
@@ -66,8 +66,12 @@ def adopt(document: Document, other: Document, plan: Plan, keys: dict[str, str],
         together = plan.joint if stage in plan.joint else [stage]
         if stage not in document.recipes and all(map(holds, together)) and not (force and stage in keys):
             inputs = {role: file for role, file in (other.inputs or {}).items() if role in STAGES[stage].inputs}
+            kind, hints = STAGES[stage].hints, document.hints or []
+            if all(hint.kind != kind for hint in hints):
+                hints = hints + [hint for hint in other.hints or [] if hint.kind == kind]
             document = replace(
                 document,
+                hints=hints or None,
                 inputs=inputs | (document.inputs or {}),
                 settings=document.settings | {stage: settings[stage]},
                 recipes=document.recipes | {stage: recipes[stage]},

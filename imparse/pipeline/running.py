@@ -8,6 +8,9 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
+import msgspec
+
+from imparse.document.hints import check_hints
 from imparse.document.model import Document, Recipe
 from imparse.document.relations import parse_graph
 from imparse.reading.sources import Sources
@@ -60,9 +63,20 @@ def run(
     if "depth" in plan.stages:
         settings.depth.check(sources.inputs)
     hashes = {role: file.sha256 for role, file in sources.inputs.items()}
+    hints = sources.hints
+    check_hints(hints, sources.source.width, sources.source.height)
+    for kind in {hint.kind for hint in hints}:
+        hashes[f"{kind} hints"] = msgspec.json.encode([hint for hint in hints if hint.kind == kind]).decode()
     keys = recipe_keys(plan, resolved, hashes | {"image": f"{sources.source.sha256} {sources.source.page}"})
     document = Document(
-        format="imparse", version=1, image=sources.source, inputs=sources.inputs, settings=resolved, recipes={}, warnings=[]
+        format="imparse",
+        version=1,
+        image=sources.source,
+        inputs=sources.inputs,
+        settings=resolved,
+        recipes={},
+        warnings=[],
+        hints=hints or None,
     )
     for other in earlier:
         document = adopt(document, other, plan, keys, force)
@@ -101,7 +115,10 @@ class _Progress:
         start, view = time.perf_counter(), self.view
         rivals = self.rivals if stage in self.plan.joint else {}
         context = Context(stage, view.sources, self.settings, view, _sections(self.plan.reads(stage)), rivals, self.measurements)
-        found = STAGES[stage].call(context)
+        call = partial(STAGES[stage].call, context)
+        # A stage that only a hint further on makes run again gives what it gave before.
+        same = f"{stage} {self.plan.joint} {msgspec.json.encode(self.settings)!r} {view.sources.inputs}"
+        found = self.measurements.once(same, call) if stage in self.plan.joint and not STAGES[stage].hints else call()
         logging.getLogger("imparse").debug("%s: %s took %.2f s", view.document.image.path, stage, time.perf_counter() - start)
         return found
 

@@ -47,6 +47,8 @@ class Stage(NamedTuple):
     needs: Callable[[Settings, Collection[str]], Needs] = lambda settings, inputs: Needs()
     inputs: tuple[str, ...] = ()
     """The files that it reads beside the image, by role."""
+    hints: str | None = None
+    """The kind of hint that it follows."""
     models: tuple[str, ...] = ()
     """The entries of the manifest that it may use."""
     options: tuple[str, ...] = ()
@@ -118,8 +120,9 @@ _TABLE = (
         calls.things,
         sections=("things", "scene"),
         needs=_things_need,
+        hints="thing",
         models=("cues", *_TRUNK, "detr-resnet-50", "detector-ranges", "scene", "masks"),
-        options=("regions", "steps", "alternatives"),
+        options=("regions", "steps", "alternatives", "thing", "hints"),
         examples=("a.jpg -o out", "a.jpg | jq '[.things[] | select(.name == \"person\")] | length'"),
     ),
     Stage(
@@ -128,8 +131,9 @@ _TABLE = (
         calls.layers,
         sections=("layers",),
         needs=_layers_need,
+        hints="front",
         models=("cues", *_TRUNK),
-        options=("regions", "steps", "alternatives", "count", *_STEREO),
+        options=("regions", "steps", "alternatives", "count", "thing", "front", "hints", *_STEREO),
         examples=("a.jpg -o out --count 4", "a.jpg --regions labels.png -o out"),
     ),
     Stage(
@@ -140,7 +144,7 @@ _TABLE = (
         needs=_depth_needs,
         inputs=("right", "calib"),
         models=("cues", "stereo", "shading", *_TRUNK),
-        options=(*_STEREO, "source", "light", "regions"),
+        options=(*_STEREO, "source", "light", "regions", "thing", "front", "hints"),
         examples=("left.png --right right.png --calib calib.txt -o out", "cloth.png --from shading -o out"),
         follows=Follows("layers", calls.depth_of_surfaces),
     ),

@@ -15,4 +15,5 @@ ROLES = {
     "right": Role("right view", "pixels"),
     "regions": Role("label image", "labels"),
     "calib": Role("calibration", "text"),
+    "hints": Role("file of hints", "text"),
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from imparse.document.hints import Hint, read_hints
 from imparse.document.model import File, Source
 from imparse.errors import InputError
 from imparse.image import Image
@@ -61,6 +62,7 @@ class Sources:
     notes: list[str] = field(default_factory=list)
     pixels: np.ndarray | None = None
     """The decoded image, if it is at hand."""
+    hints: list[Hint] = field(default_factory=list)
 
     @classmethod
     def decode(
@@ -88,6 +90,14 @@ class Sources:
 
     def _read(self, role: str) -> bytes:
         return _checked(self.inputs[role], ROLES[role].noun)
+
+    def add_hints(self, more: Sequence[Hint]) -> None:
+        """A file of hints takes the place of those that a document brought, and then travels in the document itself."""
+        if "hints" in self.inputs:
+            with _naming("hints", self.inputs["hints"].path):
+                self.hints = read_hints(self._read("hints"))
+            self.inputs = {role: file for role, file in self.inputs.items() if role != "hints"}
+        self.hints = self.hints + [hint for index, hint in enumerate(more) if hint not in [*self.hints, *more[:index]]]
 
     def right(self) -> Image | None:
         if "right" not in self.inputs:

@@ -15,12 +15,14 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_val_score
 
 from imparse.stages.features.readings import SEMANTIC
 from training.features import TOKEN_STEP, arguments, features_of, features_of_made, images_of
 
 from .pictures import flat_picture
+
+_PHOTOS_BELOW = 0.997
 
 
 def _fitted(what: str, samples: list[np.ndarray], labels: list[object], strength: float) -> LogisticRegression:
@@ -43,19 +45,28 @@ def stuff_model(data: Path, cache: Path, points: Path) -> LogisticRegression:
 
 
 def flatness_model(data: Path, cache: Path, drawn: int) -> LogisticRegression:
-    photos = [
-        features_of(data, cache, path)
-        for name in ("things", "subjects", "photos", "rooms")
-        for path in images_of(data, name)[::2]
-    ]
-    flat = [features_of_made(cache, f"flat/{seed}", partial(flat_picture, seed)) for seed in range(drawn)]
-    return _fitted("flatness", [one["whole"] for one in photos + flat], [False] * len(photos) + [True] * len(flat), 0.01)
+    """Real flat pictures are less like ours than photos are like photos, so 0 is set just above nearly all the photos."""
+    sets = ("things", "subjects", "photos", "rooms", "stereo")
+    photos = [features_of(data, cache, path)["whole"] for name in sets for path in images_of(data, name)]
+    make = partial(flat_picture, photos=images_of(data, "photos"))
+    flat = [features_of_made(cache, f"flat/{seed}", partial(make, seed))["whole"] for seed in range(drawn)]
+    labels = [False] * len(photos) + [True] * len(flat)
+    model = _fitted("flatness", photos + flat, labels, 0.01)
+    scores = cross_val_predict(
+        model, np.array(photos + flat), labels, cv=StratifiedKFold(2, shuffle=True, random_state=0), method="decision_function"
+    )
+    model.intercept_ -= np.quantile(scores[: len(photos)], _PHOTOS_BELOW)
+    print(
+        "photos' quantiles 0.9, 0.97, 0.99:",
+        np.quantile(scores[: len(photos)], [0.9, 0.97, 0.99]) - np.quantile(scores[: len(photos)], _PHOTOS_BELOW),
+    )
+    return model
 
 
 def main() -> None:
     parser = arguments(__doc__, "kinds.npz")
     parser.add_argument("--points", type=Path, default=Path(__file__).with_name("stuff.csv"))
-    parser.add_argument("--drawn", type=int, default=140)
+    parser.add_argument("--drawn", type=int, default=120)
     options = parser.parse_args()
     stuff, flat = (
         stuff_model(options.data, options.cache, options.points),

@@ -7,6 +7,7 @@ import numpy as np
 
 from imparse.document.layers import Layers
 from imparse.geometry.graphs import contacts
+from imparse.geometry.rasters import at_points
 from imparse.runtime.kernel import kernel
 
 _LEAST_STEP = 0.02  # in log disparity: how much nearer a surface is, along their border, than one that it hides
@@ -16,11 +17,14 @@ _BEYOND = 0.15  # how much farther the sky is than anything else
 _GROUND = 1.0  # without the learned map: the rise in log disparity from the top of a photo to its bottom
 
 
-def from_layers(layers: Layers, surfaces: np.ndarray, log_disparity: np.ndarray | None, sky: list[int], flat: bool) -> np.ndarray:
+def from_layers(
+    layers: Layers, surfaces: np.ndarray, log_disparity: np.ndarray | None, sky: list[int], flat: bool, fronts: np.ndarray
+) -> np.ndarray:
     """Nearness as float32, from 0 at the farthest place and on transparent pixels to 1 at the nearest.
 
     `surfaces` holds the visible ids, and `sky` some of them. A `flat` picture has no slopes, only a step for each rank.
     Without a learned map, lower is nearer, and a surface that hides another is as near as its foot.
+    `fronts` are the user's pairs of points.
     """
     surfaces = np.ascontiguousarray(surfaces, np.int32)
     shown = surfaces > 0
@@ -30,8 +34,8 @@ def from_layers(layers: Layers, surfaces: np.ndarray, log_disparity: np.ndarray 
         nearness = ranks[surfaces]
     else:
         field = _by_rows(layers, surfaces) if log_disparity is None else _cut(log_disparity, surfaces)
-        field += _shifts(layers, surfaces, field)[surfaces]
-        if (is_sky := np.isin(surfaces, sky)).any() and (shown & ~is_sky).any():
+        field += _shifts(layers, surfaces, field, fronts)[surfaces]
+        if (is_sky := np.isin(surfaces, np.setdiff1d(sky, at_points(surfaces, fronts[:, 0])))).any() and (shown & ~is_sky).any():
             field[is_sky] = field[shown & ~is_sky].min() - _BEYOND
         nearness = np.exp(field)
     if not shown.any() or np.ptp(nearness[shown]) < 1e-6:
@@ -78,17 +82,23 @@ def _spread(field: np.ndarray, owners: np.ndarray, trust: np.ndarray, surfaces: 
     return result
 
 
-def _shifts(layers: Layers, surfaces: np.ndarray, field: np.ndarray) -> np.ndarray:
-    """How far each surface must come forward to lie in front of all that it hides, along their borders."""
+def _shifts(layers: Layers, surfaces: np.ndarray, field: np.ndarray, fronts: np.ndarray) -> np.ndarray:
+    """How far each surface must come forward to lie in front of all that it hides: along their borders, and at hinted points."""
     pairs, cracks, edge_of = contacts(surfaces)
     sides = np.where(surfaces.ravel()[cracks[:, 0]] == pairs[edge_of, 0], 1, -1)
     rises = np.bincount(edge_of, sides * (field.ravel()[cracks[:, 0]] - field.ravel()[cracks[:, 1]])) / np.bincount(edge_of)
     gaps = {}
     for (first, second), rise in zip(pairs.tolist(), rises.tolist(), strict=True):
         gaps[first, second], gaps[second, first] = rise, -rise
+    hinted = set()
+    for (front, back), (near, far) in zip(at_points(surfaces, fronts).tolist(), at_points(field, fronts).tolist(), strict=True):
+        gaps[front, back] = min(gaps.get((front, back), np.inf), near - far)
+        hinted.add((front, back))
     ranks, shifts = {surface.id: surface.rank for surface in layers.surfaces}, np.zeros(surfaces.max() + 1, np.float32)
     for pair in sorted(layers.occludes, key=lambda pair: ranks[pair.front]):
         if (pair.front, pair.back) in gaps:
             needed = shifts[pair.back] + _LEAST_STEP - gaps[pair.front, pair.back]
-            shifts[pair.front] = max(shifts[pair.front], min(needed, _MOST_SHIFT))
+            shifts[pair.front] = max(
+                shifts[pair.front], needed if (pair.front, pair.back) in hinted else min(needed, _MOST_SHIFT)
+            )
     return shifts

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -29,6 +29,8 @@ class OrderCues:
     nearness: Nearness | None = None
     standings: Sequence[float] = ()
     """For each node, as `Unit.standing`."""
+    fronts: np.ndarray = field(default_factory=lambda: np.zeros((0, 2, 2)))
+    """The user's pairs of points, the one in front first."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from .contours import Contours, trace_contours
 from .cutouts import window_around
 from .evidence import Borders, OrderCues, order_costs, read_borders
 from .field import FORBIDDEN, Field, build_field
+from .fronts import front_edges
 from .illusions import Illusion, propose_illusions
 from .links import Links, propose_links
 from .looks import Looks, measure_looks
@@ -32,6 +33,8 @@ class Scene:
     contours: Contours
     looks: Looks
     borders: Borders
+    contacts: np.ndarray
+    """The pairs that share a border, and then those that the user has ordered."""
     links: Links
     field: Field
 
@@ -48,7 +51,7 @@ def build_scene(
     contours = trace_contours(contours.nodes) if illusions else contours
     count = len(ids) + len(illusions)
     looks = measure_looks(rgb, contours.nodes, count, contours.unit)
-    present_units = [units[number - 1] for number in ids] if units else []
+    present_units = [units[number - 1] for number in ids.tolist()] if units else []
     borders = read_borders(contours, looks, replace(seen, standings=[unit.standing for unit in present_units]))
     costs = order_costs(borders, settings)
     for node in (node for node, unit in enumerate(present_units) if unit.is_background):
@@ -59,11 +62,11 @@ def build_scene(
         costs[borders.pairs[:, 1] == node] = 0
         costs[(borders.pairs == (illusion.ground, node)).all(1)] = settings.illusion * illusion.gaps, 0, FORBIDDEN
     links = propose_links(contours, looks, borders, settings, may_unite=units is None)
-    field = build_field(
-        count, (borders.pairs, costs), (links.ends, links.costs, links.rules), settings.layer, settings.most_layers
-    )
+    hinted, binding = front_edges(contours.nodes, seen.fronts)
+    pairs, costs = np.vstack([borders.pairs, hinted]), np.vstack([costs, binding])
+    field = build_field(count, (pairs, costs), (links.ends, links.costs, links.rules), settings.layer, settings.most_layers)
     grounds = np.array([(node, illusion.ground) for node, illusion in enumerate(illusions, len(ids))], int).reshape(-1, 2)
-    return Scene(ids, grounds, contours, looks, borders, links, field)
+    return Scene(ids, grounds, contours, looks, borders, pairs, links, field)
 
 
 def _cut_out(nodes: np.ndarray, illusions: list[Illusion], count: int) -> list[Illusion]:

@@ -38,6 +38,7 @@ def find_layers(
     units: Sequence[Unit] | None = None,
     nearness: Nearness | None = None,
     disparity: np.ndarray | None = None,
+    fronts: np.ndarray | None = None,
     curves: Curves | None = None,
     objects: list[Object] | None = None,
 ) -> Layers:
@@ -48,9 +49,8 @@ def find_layers(
     """
     if not labels.any():
         return Layers(surfaces=[], occludes=[])
-    scene = build_scene(
-        image.rgb, unit_labels(labels, units) if units else labels, OrderCues(cues.figure, disparity, nearness), settings, units
-    )
+    seen = OrderCues(cues.figure, disparity, nearness, fronts=np.zeros((0, 2, 2)) if fronts is None else fronts)
+    scene = build_scene(image.rgb, unit_labels(labels, units) if units else labels, seen, settings, units)
     depths = _mean_depths(scene, nearness.log_disparity if nearness and disparity is None else disparity)
     tally = np.zeros((len(MOVES), 2), np.int64)
     best, samples = search(rng, scene.field, settings.sweeps, tally)
@@ -94,7 +94,7 @@ def _order(scene: Scene, state: State, samples: np.ndarray, certainty: float, de
     links, grounds = scene.links, scene.grounds
     dissolved = grounds[state.layers[grounds[:, 0]] == state.layers[grounds[:, 1]]]
     covers = links.rules[state.chosen[links.rules[:, 0]] & (links.rules[:, 3] == IN_FRONT), 1:3]
-    unions, contacts = np.vstack([links.regions[state.chosen[:-1]], dissolved]), np.vstack([scene.borders.pairs, covers])
+    unions, contacts = np.vstack([links.regions[state.chosen[:-1]], dissolved]), np.vstack([scene.contacts, covers])
     return partial_order(state.layers, unions, contacts, samples, certainty, depths)
 
 

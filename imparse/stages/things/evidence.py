@@ -50,8 +50,8 @@ class Pooling:
         rows, columns = values.shape[:2]
         patches = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
         patches = cv2.resize(patches, self.grid.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        shares = np.bincount((self.grid * (rows * columns) + patches).ravel(), minlength=(self.count + 1) * rows * columns)
-        shares = shares.reshape(self.count + 1, -1)[1:].astype(np.float32) ** 2
+        counts = np.bincount((self.grid * (rows * columns) + patches).ravel(), minlength=(self.count + 1) * rows * columns)
+        shares = counts.reshape(self.count + 1, -1)[1:].astype(np.float32) ** 2
         shares[self._missed, patches[self._stand_ins]] = 1
         return shares / shares.sum(1, keepdims=True) @ values.reshape(rows * columns, -1)
 

@@ -7,17 +7,33 @@ from collections.abc import Sequence
 import numpy as np
 
 from imparse.document.regions import Partition, Region
-from imparse.document.things import Thing
+from imparse.geometry.graphs import contacts
 
-from .describing import Whole, describe_things
+from .describing import Whole
 
 _FRAMED = 0.2  # a shape that has this share of the picture's frame is a backdrop
 _ONE_SUBJECT = 0.5  # a shape with this share of all the shapes' area is what the picture is of
+_DOUBTFUL, _SURE = -1.2, 0.97  # the flatness that few photos reach, and the detector's chance that then still makes it a scene
+_LEAST_ISLANDS, _ISLANDS_SHARE = 6, 0.6  # so many regions alone on one ground, and their share of all that is not that ground
 
 
-def find_shapes(
+def shapes_decide(flatness: float, chances: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether a photo in which the detector is sure of nothing is nearly flat, or shows specimens laid out on one ground."""
+    if chances[:, :-1].max() > _SURE:
+        return False
+    pairs, areas = contacts(labels).pairs, np.bincount(labels.ravel())
+    ground = areas[1:].argmax() + 1
+    islands = (np.bincount(pairs.ravel(), minlength=len(areas)) == 1) & np.isin(
+        np.arange(len(areas)), pairs[(pairs == ground).any(1)]
+    )
+    islands[ground] = False
+    laid_out = islands.sum() >= _LEAST_ISLANDS and areas[islands].sum() > _ISLANDS_SHARE * (areas[1:].sum() - areas[ground])
+    return bool(flatness > _DOUBTFUL or laid_out)
+
+
+def shapes_of(
     groups: Sequence[list[int]], labels: np.ndarray, regions: Sequence[Region], partition: Partition | None
-) -> list[Thing]:
+) -> list[Whole]:
     """Each group of regions as a thing, or as stuff if it surrounds the others. It is as sure as its outline."""
     frame = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
     areas, count = {region.id: region.area for region in regions}, max((region.id for region in regions), default=0) + 1
@@ -27,7 +43,7 @@ def find_shapes(
         doubts[list(border.regions)] += 0 if border.probability is None else border.length * (1 - border.probability)
     groups = [*groups, *([region] for region in sorted(areas.keys() - {region for group in groups for region in group}))]
     sizes = [sum(areas[region] for region in group) * (framed[group].sum() <= _FRAMED) for group in groups]
-    wholes = [
+    return [
         Whole(
             "thing" if size else "stuff",
             group,
@@ -36,4 +52,3 @@ def find_shapes(
         )
         for group, size in zip(groups, sizes, strict=True)
     ]
-    return describe_things(wholes, regions)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from imparse.geometry.graphs import contacts
-from imparse.geometry.rasters import pieces
+from imparse.geometry.rasters import at_points, pieces
 from imparse.runtime.kernel import kernel
 from imparse.stages.cues.stage import OBJECT_AREA
 from imparse.stages.features.readings import SEMANTIC
 
 from .evidence import Evidence, Maps, Pooling
+from .pointing import Pointer
 
 # All set by eye, on the training photos.
 _DIMENSIONS = 48  # the features are projected at random to so many, which keeps their distances
@@ -41,7 +44,7 @@ def ward(vectors: np.ndarray, areas: np.ndarray, strain: np.ndarray, limit: floa
         for second in range(first):
             costs[first, second] = _cost(vectors, areas, strain, first, second)
     for left in range(count, 1, -1):
-        gone, kept = divmod(costs.argmin(), count)
+        gone, kept = divmod(int(costs.argmin()), count)
         if costs[gone, kept] == np.inf or (costs[gone, kept] > limit and left <= most):
             break
         for axis in range(vectors.shape[1]):
@@ -98,7 +101,7 @@ def parts_of(things: np.ndarray, evidence: Evidence, patch_looks: np.ndarray, li
     return parts.ravel()[codes]
 
 
-def recut(things: np.ndarray, parts: np.ndarray, regions: np.ndarray) -> tuple[np.ndarray, ...]:
+def recut(things: np.ndarray, parts: np.ndarray, regions: np.ndarray, pointers: Sequence[Pointer] = ()) -> tuple[np.ndarray, ...]:
     """The regions cut along the outlines of things and parts, from 1; and each one's thing, part and old region.
 
     A scrap that the cutting leaves joins its neighbour within the same thing, or within the stuff. A speck joins any.
@@ -116,6 +119,9 @@ def recut(things: np.ndarray, parts: np.ndarray, regions: np.ndarray) -> tuple[n
     perimeters = np.bincount(pairs.ravel(), lengths.repeat(2), len(areas))
     is_cut = areas < 0.9 * np.bincount(regions.ravel())[origins]
     scraps = is_cut & ((areas * unit**2 < _SCRAP) | (areas * unit < _THIN * perimeters))
+    for pointer in pointers:
+        scraps[at_points(labels, np.vstack([pointer.points, pointer.outside]))] = False
+    scraps[0] = False
     into = np.arange(len(areas))
     for scrap in np.flatnonzero(scraps)[np.argsort(areas[scraps], kind="stable")].tolist():
         ends = into[pairs]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,6 +48,10 @@ class Sight:
         evidence, proposals = gather_evidence(image, boundary, maps), propose(heads, maps.named_stuff)
         return cls(heads, maps, evidence, proposals, evidence.covers([proposal.mask for proposal in proposals]))
 
+    def with_proposals(self, more: list[Proposal]) -> Sight:
+        covers = np.vstack([self.covers, self.evidence.covers([proposal.mask for proposal in more])])
+        return replace(self, proposals=self.proposals + more, covers=covers)
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -57,8 +61,8 @@ class Problem:
     offers: Offers
 
 
-def problem_of(sight: Sight, objects: Sequence[Object], settings: ThingSettings) -> Problem:
-    odds = log_odds(sight.proposals, sight.covers, sight.evidence)
+def problem_of(sight: Sight, objects: Sequence[Object], settings: ThingSettings, odds: np.ndarray | None = None) -> Problem:
+    odds = log_odds(sight.proposals, sight.covers, sight.evidence) if odds is None else odds
     faces = face_gains(objects, sight.proposals, sight.evidence.atoms.labels, settings.lone_face)
     posterior = posterior_of(sight.evidence, sight.covers, odds, faces, settings)
     return Problem(sight, odds, posterior, offers_of(sight.covers, sight.evidence.shares, odds))
@@ -99,7 +103,7 @@ def offers_of(covers: np.ndarray, shares: np.ndarray, odds: np.ndarray) -> Offer
     common = (inside * shares) @ inside.T
     sizes = common.diagonal() + 1e-9
     overlaps = common / (sizes[:, None] + sizes - common)
-    rows = [(thing, NONE, NONE) for thing in range(len(covers))]
+    rows: list[tuple[int, ...]] = [(thing, NONE, NONE) for thing in range(len(covers))]
     rows += [(first, second, NONE) for first, second in np.argwhere(np.triu(overlaps > _RIVALS, 1)).tolist()]
     for whole in range(len(covers)):
         pieces = (common[whole] > _PART_OF * sizes) & (sizes > 0.1 * sizes[whole]) & (sizes < 0.9 * sizes[whole])

@@ -90,7 +90,7 @@ def box_at(heads: Heads, patch: int) -> np.ndarray:
 
 
 def _patch_boxes(heads: Heads, stuff: np.ndarray, claimed: np.ndarray) -> np.ndarray:
-    """Every patch proposes the thing that it lies on. The crispest masks on the likeliest patches are kept, where no name claims them."""
+    """Every patch proposes the thing that it lies on. The crispest masks on the likeliest unclaimed patches are kept."""
     likely = np.maximum(np.maximum(heads.thing, heads.subject), 0.6 * (1 - stuff)).ravel()
     chances = chance(heads.affinity.reshape(len(likely), -1))
     masks = (chances > 0.5).astype(np.float32)
@@ -98,7 +98,7 @@ def _patch_boxes(heads: Heads, stuff: np.ndarray, claimed: np.ndarray) -> np.nda
     crispness, support = (chances * masks).sum(1) / (chances.sum(1) + 1), masks @ likely / (sizes + 1e-6)
     scores = np.where((masks.diagonal() > 0) & (sizes >= 2) & (support > _LEAST_LIKELY), crispness * support, 0)
     scores *= masks @ claimed < _CLAIMED * sizes
-    boxes = []
+    boxes: list[np.ndarray] = []
     while len(boxes) < _MOST_NAMELESS and scores.any():
         best = int(scores.argmax())
         common = masks @ masks[best]

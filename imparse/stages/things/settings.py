@@ -27,9 +27,9 @@ class ThingSettings(Options, frozen=True):
     lone_face: Weight = 6.0
     """What a face loses of its gain if it lies on no person and in no picture. Set by eye."""
 
-    naming: Share = 0.6
+    naming: Share = 0.7
     """The detector's chance below which a thing has no name. Set so that about nine names in ten are right."""
-    stuff: Weight = 0.012
+    stuff: Weight = 0.022
     """How unlike two stretches of stuff must be to stay apart. Set by eye."""
     parts: Weight = 0.022
     """The same for the parts of a thing. Set by eye."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from dataclasses import replace as replace_fields
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,15 +13,21 @@ from imparse.document.curves import Curves
 from imparse.document.objects import Object
 from imparse.document.regions import Partition, Region, RegionBorder
 from imparse.document.things import Scene, Thing, ThingReading
+from imparse.errors import InputError
 from imparse.geometry.graphs import contacts
 from imparse.image import Image
 from imparse.stages.regions.stage import describe_labels
 
 from .chain import anneal, greedy, other_readings
 from .context import judge_faces, with_marks
-from .describing import describe_things
+from .describing import Whole, describe_things
+from .geometry import shapes_of
+from .grouping import recut
+from .hinting import follow
+from .pointing import Pointer
 from .problem import Sight, problem_of
 from .settings import ThingSettings
+from .shape_hints import hinted_shapes
 from .wholes import Division, divide
 
 
@@ -30,7 +37,7 @@ class Things:
     scene: Scene
     regions: list[Region]
     """Cut along the things' outlines."""
-    partition: Partition
+    partition: Partition | None
     objects: list[Object]
     """With the gains that their context leaves them."""
 
@@ -42,16 +49,20 @@ def find_things(
     partition: Partition,
     settings: ThingSettings,
     rng: np.random.Generator,
+    *,
     objects: Sequence[Object] = (),
     curves: Curves | None = None,
+    pointers: Sequence[Pointer] = (),
 ) -> Things:
     """Give each pixel of a photo to one thing or one stretch of stuff. `regions` holds the ids of the regions stage's."""
     problem = problem_of(sight, objects, settings)
     best, chain = anneal(rng, problem.posterior, problem.offers, greedy(problem.posterior), settings.steps)
-    division = divide(problem, best.state, regions, settings)
+    if pointers:
+        problem, best = follow(rng, problem, best, pointers, objects, settings)
+    division = divide(problem, best.state, regions, settings, pointers)
     things, cut = _described(image, division)
     alternatives = [
-        ThingReading(*_described(image, divide(problem, other.state, regions, settings)), other.energy - best.energy)
+        ThingReading(*_described(image, divide(problem, other.state, regions, settings, pointers)), other.energy - best.energy)
         for other in other_readings(problem.posterior, problem.offers, best, settings.alternatives)
     ]
     return Things(
@@ -61,6 +72,50 @@ def find_things(
         partition=replace(partition, borders=_borders(division, things, partition)),
         objects=judge_faces(objects, sight.proposals, sight.covers, sight.evidence.atoms.labels, settings.lone_face),
     )
+
+
+def find_shapes(
+    image: Image,
+    groups: Sequence[list[int]],
+    labels: np.ndarray,
+    regions: list[Region],
+    partition: Partition | None,
+    pointers: Sequence[Pointer] = (),
+) -> Things:
+    """Each group of regions as a thing. Without a `partition`, the regions are the user's, and no hint may cut them."""
+    wholes, scene = shapes_of(groups, labels, regions, partition), Scene(source="geometry" if partition else "labels")
+    if not pointers:
+        return Things(describe_things(wholes, regions), scene, regions, partition, [])
+    numbers = np.zeros(labels.max() + 1, np.int32)
+    for number, whole in enumerate(wholes, 1):
+        numbers[[region for region in whole.regions if region < len(numbers)]] = number
+    shapes = numbers[labels]
+    hinted = hinted_shapes(shapes, labels, pointers)
+    cut, owners, _, origins = recut(hinted, np.zeros_like(labels), labels, pointers)
+    wholes = [
+        *wholes[: shapes.max()],
+        *(Whole("thing", [], 1.0, name=pointer.name) for pointer in pointers),
+        Whole("stuff", [], 1.0),
+    ]
+    members = [np.flatnonzero(owners == number % len(wholes)) for number in range(1, len(wholes) + 1)]
+    wholes = [
+        replace_fields(whole, subject=whole.subject or _takes_subject(shapes, hinted == number, wholes))
+        for number, whole in enumerate(wholes, 1)
+    ]
+    if partition:
+        division = Division(
+            cut, origins, [replace_fields(whole, regions=(own + 1).tolist()) for whole, own in zip(wholes, members, strict=True)]
+        )
+        things, regions = _described(image, division)
+        return Things(things, scene, regions, replace(partition, borders=_borders(division, things, partition)), [])
+    wholes = [replace_fields(whole, regions=np.unique(origins[own]).tolist()) for whole, own in zip(wholes, members, strict=True)]
+    if sum(len(whole.regions) for whole in wholes) != len(regions):
+        raise InputError("the hints would cut a region of your label image; part it there instead")
+    return Things(describe_things(wholes, regions), scene, regions, None, [])
+
+
+def _takes_subject(shapes: np.ndarray, mask: np.ndarray, wholes: list[Whole]) -> bool:
+    return bool(mask.any() and wholes[np.bincount(shapes[mask]).argmax() - 1].subject)
 
 
 def _described(image: Image, division: Division) -> tuple[list[Thing], list[Region]]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,15 +16,18 @@ from .evidence import Maps, Pooling
 from .grouping import looks, parts_of, recut, stretches
 from .heads import chance
 from .painting import paint
+from .pointing import Pointer, enforce
 from .problem import Problem
+from .proposals import Proposal
 from .settings import ThingSettings
 
 # A logistic regression on a thing's log odds and its fit, from `python -m training.things.fit DATA`.
 CALIBRATION = {"constant": -1.83, "odds": 0.95, "fit": 3.13}
-_NAMED_STUFF = 0.65  # the mean chance at which a stretch takes a name
+_NAMED_STUFF = 0.55  # the mean chance at which a stretch takes a name
 _OF_SUBJECT = 0.5  # the same for being the subject
 # The rest were set by eye, on the training photos.
-_CLINGING, _LEFT_OVER = 0.45, 0.15  # a loose region with this share of its border on a thing, and under that share of its area
+_CLINGING, _LEFT_OVER = 0.5, 0.2  # a loose region with this share of its border on a thing, and under that share of its area
+_UNFAMILIAR = 4.0  # nats off a name, on a thing that does not look at all like any of COCO's
 _AGREED, _MOST_STUFF = 0.6, 0.45  # a stretch is a thing at this IoU with a proposal, if it is no more like named stuff than that
 
 
@@ -62,21 +66,29 @@ class _Pieces:
         return np.average(values[members], 0, self.areas[members])
 
 
-def divide(problem: Problem, state: State, regions: np.ndarray, settings: ThingSettings) -> Division:
+def divide(
+    problem: Problem, state: State, regions: np.ndarray, settings: ThingSettings, pointers: Sequence[Pointer] = ()
+) -> Division:
+    """The hinted things, if any, are the last proposals."""
     sight, patch_looks = problem.sight, looks(problem.sight.heads.trunk.patches)
     things = paint(
         sight.evidence.atoms.labels, [one.mask for one in sight.proposals], sight.covers, problem.posterior.extents, state
     )
-    labels, owners, parts, origins = recut(things, parts_of(things, sight.evidence, patch_looks, settings.parts), regions)
+    hinted = dict(enumerate(pointers, len(sight.proposals) - len(pointers) + 1))
+    enforce(things, pointers, list(hinted))
+    parts = parts_of(things, sight.evidence, patch_looks, settings.parts)
+    labels, owners, parts, origins = recut(things, parts, regions, pointers)
     pooling = Pooling(labels)
     pieces, chances = _Pieces.of(labels, pooling, sight.maps), probabilities(problem, state)
-    _adopt_leftovers(pieces, owners, parts)
+    named = np.array([False, *(one.name is not None or one.origin == "hint" for one in sight.proposals)])
+    _adopt_leftovers(pieces, owners, parts, named, [n for n, one in hinted.items() if one.box is not None or len(one.outside)])
 
     wholes = []
     for owner in np.unique(owners[owners > 0]).tolist():
         members, proposal = np.flatnonzero(owners == owner), sight.proposals[owner - 1]
         groups = [(members[parts[members] == part] + 1).tolist() for part in np.unique(parts[members])]
-        name = proposal.name if proposal.name_chance >= settings.naming else None
+        name = _name(proposal, float(pieces.mean(pieces.thing, members)), settings.naming)
+        name = hinted[owner].name or name if owner in hinted else name
         is_subject = bool(pieces.mean(pieces.subject, members) > _OF_SUBJECT)
         wholes.append(Whole("thing", (members + 1).tolist(), chances[owner - 1], is_subject, name, groups))
 
@@ -84,20 +96,42 @@ def divide(problem: Problem, state: State, regions: np.ndarray, settings: ThingS
     numbers = stretches(pooling, loose, pieces.areas, pieces.pairs, sight.maps, patch_looks, settings.stuff)
     unused = [pooling.of_mask(one.mask) for one, alive in zip(sight.proposals, state.alive, strict=True) if not alive]
     covers = np.array(unused).reshape(-1, len(owners))
-    wholes += [_stretch(pieces, loose[numbers == number], covers) for number in np.unique(numbers)]
+    wholes += _joined([_stretch(pieces, loose[numbers == number], covers) for number in np.unique(numbers)])
     return Division(labels, origins, wholes)
 
 
-def _adopt_leftovers(pieces: _Pieces, owners: np.ndarray, parts: np.ndarray) -> None:
-    """A small region that looks like a thing's, and clings to one, is a collar or a sleeve that the mask missed."""
-    sizes = np.bincount(owners, pieces.areas)
-    for piece in np.flatnonzero((owners == 0) & (np.maximum(pieces.thing, pieces.subject) > 0.5)):
-        edges = np.flatnonzero((pieces.pairs == piece).any(1))
-        others, lengths = pieces.pairs[edges].sum(1) - piece, pieces.lengths[edges]
-        shared = np.bincount(owners[others], lengths, 2)
+def _adopt_leftovers(pieces: _Pieces, owners: np.ndarray, parts: np.ndarray, named: np.ndarray, bounded: list[int]) -> None:
+    """A small nameless thing or thing-like region that clings to a named one is a collar or a sleeve that its mask missed."""
+    sizes, thing_like = np.bincount(owners, pieces.areas), np.maximum(pieces.thing, pieces.subject) > 0.5
+    leftovers = [owners == owner for owner in np.unique(owners) if owner and not named[owner]]
+    leftovers += [np.arange(len(owners)) == piece for piece in np.flatnonzero((owners == 0) & thing_like)]
+    for members in leftovers:
+        sides = members[pieces.pairs]
+        outer = sides[:, 0] != sides[:, 1]
+        others, lengths = pieces.pairs[outer][~sides[outer]], pieces.lengths[outer]
+        shared = np.bincount(owners[others], lengths, max(len(sizes), 2))
         owner = shared[1:].argmax() + 1
-        if shared[owner] > _CLINGING * shared.sum() and pieces.areas[piece] < _LEFT_OVER * sizes[owner]:
-            owners[piece], parts[piece] = owner, parts[others[(lengths * (owners[others] == owner)).argmax()]]
+        if (
+            owner not in bounded
+            and shared[owner] > _CLINGING * shared.sum()
+            and pieces.areas[members].sum() < _LEFT_OVER * sizes[owner]
+        ):
+            owners[members], parts[members] = owner, parts[others[(lengths * (owners[others] == owner)).argmax()]]
+
+
+def _name(proposal: Proposal, thingness: float, least: float) -> str | None:
+    """The detector names even what it has no word for, so its log odds fall where the trunk sees none of COCO's kinds."""
+    log_odds = np.log((proposal.name_chance + 1e-6) / (1 - proposal.name_chance + 1e-6)) - _UNFAMILIAR * (1 - thingness)
+    return proposal.name if chance(log_odds) >= least else None
+
+
+def _joined(wholes: list[Whole]) -> list[Whole]:
+    """Stretches of one name are one."""
+    named: dict[object, Whole] = {}
+    for index, whole in enumerate(wholes):
+        first = named.get(whole.name or index)
+        named[whole.name or index] = replace(first, regions=first.regions + whole.regions) if first else whole
+    return list(named.values())
 
 
 def _stretch(pieces: _Pieces, members: np.ndarray, covers: np.ndarray) -> Whole:
