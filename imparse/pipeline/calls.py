@@ -71,13 +71,13 @@ def regions(run: Context) -> Found:
 
 
 def things(run: Context) -> Found:
-    from imparse.stages.things.geometry import shapes_decide
+    from imparse.stages.things.geometry import is_laid_out
     from imparse.stages.things.pointing import pointers_of
 
     labels, partition = run.view.region_labels(), run.section("partition")
     pointers = pointers_of(run.hints("thing"), run.view.frame, labels > 0)
     nearness = run.nearness if partition and labels.any() else None
-    if nearness is None or shapes_decide(run.flatness, run.detections.chances, labels):
+    if nearness is None or is_laid_out(run.detections.chances, labels):
         from imparse.stages.layers.stage import united_regions
         from imparse.stages.things.stage import find_shapes
 

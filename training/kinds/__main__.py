@@ -22,7 +22,7 @@ from training.features import TOKEN_STEP, arguments, features_of, features_of_ma
 
 from .pictures import flat_picture
 
-_PHOTOS_BELOW = 0.997
+_PHOTOS_BELOW, _MARGIN = 0.997, 0.7  # the margin, in log odds, keeps close-ups of table tops among the photos
 
 
 def _fitted(what: str, samples: list[np.ndarray], labels: list[object], strength: float) -> LogisticRegression:
@@ -55,11 +55,7 @@ def flatness_model(data: Path, cache: Path, drawn: int) -> LogisticRegression:
     scores = cross_val_predict(
         model, np.array(photos + flat), labels, cv=StratifiedKFold(2, shuffle=True, random_state=0), method="decision_function"
     )
-    model.intercept_ -= np.quantile(scores[: len(photos)], _PHOTOS_BELOW)
-    print(
-        "photos' quantiles 0.9, 0.97, 0.99:",
-        np.quantile(scores[: len(photos)], [0.9, 0.97, 0.99]) - np.quantile(scores[: len(photos)], _PHOTOS_BELOW),
-    )
+    model.intercept_ -= np.quantile(scores[: len(photos)], _PHOTOS_BELOW) + _MARGIN
     return model
 
 

@@ -13,12 +13,12 @@ from .describing import Whole
 
 _FRAMED = 0.2  # a shape that has this share of the picture's frame is a backdrop
 _ONE_SUBJECT = 0.5  # a shape with this share of all the shapes' area is what the picture is of
-_DOUBTFUL, _SURE = -1.2, 0.97  # the flatness that few photos reach, and the detector's chance that then still makes it a scene
+_SURE = 0.97  # the detector's chance at which a photo is a scene, however it is laid out
 _LEAST_ISLANDS, _ISLANDS_SHARE = 6, 0.6  # so many regions alone on one ground, and their share of all that is not that ground
 
 
-def shapes_decide(flatness: float, chances: np.ndarray, labels: np.ndarray) -> bool:
-    """Whether a photo in which the detector is sure of nothing is nearly flat, or shows specimens laid out on one ground."""
+def is_laid_out(chances: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether a photo in which the detector is sure of nothing shows specimens on one ground, such as coins."""
     if chances[:, :-1].max() > _SURE:
         return False
     pairs, areas = contacts(labels).pairs, np.bincount(labels.ravel())
@@ -27,8 +27,7 @@ def shapes_decide(flatness: float, chances: np.ndarray, labels: np.ndarray) -> b
         np.arange(len(areas)), pairs[(pairs == ground).any(1)]
     )
     islands[ground] = False
-    laid_out = islands.sum() >= _LEAST_ISLANDS and areas[islands].sum() > _ISLANDS_SHARE * (areas[1:].sum() - areas[ground])
-    return bool(flatness > _DOUBTFUL or laid_out)
+    return islands.sum() >= _LEAST_ISLANDS and areas[islands].sum() > _ISLANDS_SHARE * (areas[1:].sum() - areas[ground])
 
 
 def shapes_of(

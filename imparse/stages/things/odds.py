@@ -14,6 +14,7 @@ WEIGHTS = {
     "named": {"constant": -1.79, "name": 0.39, "quality": 0.62, "outline": 1.4, "size": 0.32, "inside": -0.89},
     "nameless": {"constant": -3.3, "outline": 1.67, "size": 0.25, "subject": 5.66, "claimed": -5.47},
 }
+_HOST = 6  # a named thing so many times as large as a nameless one may just be what that lies on
 
 
 def family(proposal: Proposal) -> str:
@@ -41,7 +42,7 @@ def signs(proposals: Sequence[Proposal], covers: np.ndarray, evidence: Evidence)
         "outline": cut @ evidence.cues / (cut @ evidence.lengths + 1),
         "size": np.log(sizes.clip(0.002) / 0.05),
         "subject": on_subject / (sizes + shares @ evidence.subject - on_subject),
-        "claimed": held @ (covers * named[:, None] ** 4).max(0, initial=0) / sizes,
+        "claimed": np.minimum((common * named**4 * (sizes < _HOST * sizes[:, None])).sum(1) / sizes, 1),
         "inside": (common / sizes[:, None] * larger * named**2).max(1, initial=0) * (1 - named**4),
     }
 

@@ -12,6 +12,7 @@ from .heads import Mask
 from .problem import SUREST, priorities
 
 _ATOM_SAY = 0.5  # the atom's share in a pixel's vote. The mask's own pixels have the rest, which keeps thin legs. Fitted.
+_DOUBT = 0.02  # an atom is never surer than this allows, or a leg could not cross it
 _STRAY = 0.04  # a separate piece under this share of its thing is dropped, unless the mask is sure of it
 
 
@@ -20,7 +21,7 @@ def paint(atoms: np.ndarray, masks: Sequence[Mask], covers: np.ndarray, extents:
     labels, best = np.zeros(atoms.shape, np.int32), np.zeros(atoms.shape, np.float32)
     for thing in np.flatnonzero(state.alive).tolist():
         place, log_odds = masks[thing].on(atoms.shape)
-        own = np.log((covers[thing] + 1e-3) / (1 - covers[thing] + 1e-3))
+        own = np.log((covers[thing] + _DOUBT) / (1 - covers[thing] + _DOUBT))
         decided = np.r_[-np.inf, np.where(state.owners == thing, np.maximum(own, 0.3), np.minimum(own, -0.3))].astype(np.float32)
         votes = np.minimum(_ATOM_SAY * decided[atoms[place]] + (1 - _ATOM_SAY) * log_odds, SUREST)
         votes *= np.float32(priorities(extents[thing]))

@@ -12,12 +12,12 @@ from imparse.stages.features.readings import NAMELESS, stuff_names
 
 from .describing import Whole
 from .energy import State, measure
-from .evidence import Maps, Pooling
+from .evidence import Pooling
 from .grouping import looks, parts_of, recut, stretches
 from .heads import chance
 from .painting import paint
 from .pointing import Pointer, enforce
-from .problem import Problem
+from .problem import Problem, Sight
 from .proposals import Proposal
 from .settings import ThingSettings
 
@@ -27,6 +27,7 @@ _NAMED_STUFF = 0.55  # the mean chance at which a stretch takes a name
 _OF_SUBJECT = 0.5  # the same for being the subject
 # The rest were set by eye, on the training photos.
 _CLINGING, _LEFT_OVER = 0.5, 0.2  # a loose region with this share of its border on a thing, and under that share of its area
+_MASKED = 0.5
 _UNFAMILIAR = 4.0  # nats off a name, on a thing that does not look at all like any of COCO's
 _AGREED, _MOST_STUFF = 0.6, 0.45  # a stretch is a thing at this IoU with a proposal, if it is no more like named stuff than that
 
@@ -55,12 +56,18 @@ class _Pieces:
     subject: np.ndarray
     thing: np.ndarray
     stuff: np.ndarray
+    masked: np.ndarray
+    """The most that the mask of a subject, or twice that of a named thing, expects of it."""
 
     @classmethod
-    def of(cls, labels: np.ndarray, pooling: Pooling, maps: Maps) -> _Pieces:
+    def of(cls, labels: np.ndarray, pooling: Pooling, sight: Sight, state: State) -> _Pieces:
+        maps, masked = sight.maps, np.zeros(pooling.count)
+        for proposal, alive in zip(sight.proposals, state.alive, strict=True):
+            if alive or proposal.origin == "subject":
+                masked = np.maximum(masked, pooling.of_mask(proposal.mask) * (2 if proposal.name else 1))
         pairs, _, edge_of = contacts(labels)
         means = pooling.of_map(maps.subject), pooling.of_map(maps.thing), pooling.of_patches(maps.stuff)
-        return cls(np.bincount(labels.ravel())[1:], pairs - 1, np.bincount(edge_of, minlength=len(pairs)), *means)
+        return cls(np.bincount(labels.ravel())[1:], pairs - 1, np.bincount(edge_of, minlength=len(pairs)), *means, masked)
 
     def mean(self, values: np.ndarray, members: np.ndarray) -> np.ndarray:
         return np.average(values[members], 0, self.areas[members])
@@ -79,7 +86,7 @@ def divide(
     parts = parts_of(things, sight.evidence, patch_looks, settings.parts)
     labels, owners, parts, origins = recut(things, parts, regions, pointers)
     pooling = Pooling(labels)
-    pieces, chances = _Pieces.of(labels, pooling, sight.maps), probabilities(problem, state)
+    pieces, chances = _Pieces.of(labels, pooling, sight, state), probabilities(problem, state)
     named = np.array([False, *(one.name is not None or one.origin == "hint" for one in sight.proposals)])
     _adopt_leftovers(pieces, owners, parts, named, [n for n, one in hinted.items() if one.box is not None or len(one.outside)])
 
@@ -101,10 +108,10 @@ def divide(
 
 
 def _adopt_leftovers(pieces: _Pieces, owners: np.ndarray, parts: np.ndarray, named: np.ndarray, bounded: list[int]) -> None:
-    """A small nameless thing or thing-like region that clings to a named one is a collar or a sleeve that its mask missed."""
-    sizes, thing_like = np.bincount(owners, pieces.areas), np.maximum(pieces.thing, pieces.subject) > 0.5
+    """A small nameless thing or half-claimed region that clings to a named one is a collar or a sleeve that its mask missed."""
+    sizes = np.bincount(owners, pieces.areas)
     leftovers = [owners == owner for owner in np.unique(owners) if owner and not named[owner]]
-    leftovers += [np.arange(len(owners)) == piece for piece in np.flatnonzero((owners == 0) & thing_like)]
+    leftovers += [np.arange(len(owners)) == piece for piece in np.flatnonzero((owners == 0) & (pieces.masked > _MASKED))]
     for members in leftovers:
         sides = members[pieces.pairs]
         outer = sides[:, 0] != sides[:, 1]
