@@ -1,4 +1,4 @@
-"""An image as the stages see it: upright 8-bit sRGB at the working size."""
+"""An image as upright 8-bit sRGB at the working size."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from .document.units import Frame
+from .exposure import gain_for
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,21 @@ class Image:
     @property
     def frame(self) -> Frame:
         return Frame((self.source.shape[1], self.source.shape[0]), (self.rgb.shape[1], self.rgb.shape[0]))
+
+    @cached_property
+    def gain(self) -> float:
+        """How much brighter `exposed` is: 1 unless the image is dark."""
+        return gain_for(self.source, self.opaque)
+
+    @cached_property
+    def _brightened(self) -> Image:
+        source = cv2.convertScaleAbs(self.source, alpha=self.gain)
+        return Image(resized(source, self.frame.working), self.opaque, source)
+
+    @property
+    def exposed(self) -> Image:
+        """The image at a usual brightness, for which the networks were trained and the thresholds set."""
+        return self if self.gain == 1 else self._brightened
 
     @cached_property
     def grey(self) -> np.ndarray:

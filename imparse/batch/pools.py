@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import logging
-import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -15,7 +15,9 @@ from queue import LifoQueue, Queue
 from typing import Protocol
 
 from .jobs import Job, Outcome, Request, failed
-from .worker import prepare
+from .worker import run_job
+
+_LAST_SECONDS = 30  # a core dump takes a while
 
 
 class Pool(Protocol):
@@ -27,10 +29,6 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class ThisProcess:
     """For a single image, whose stages share the cores."""
 
@@ -40,10 +38,7 @@ class ThisProcess:
         self.threads, self.log_level = threads, log_level
 
     def run(self, request: Request, job: Job) -> list[Outcome]:
-        prepare(self.threads, self.log_level)
-        from .work import work
-
-        return work(request, job)
+        return run_job(self.threads, self.log_level, request, job)
 
     def close(self) -> None:
         pass
@@ -79,8 +74,7 @@ class Processes:
                 worker.stdin.flush()
                 return pickle.load(worker.stdout)
             except (EOFError, OSError, pickle.UnpicklingError):
-                worker.kill()
-                return failed(job, f"its worker died (status {worker.wait()}), perhaps for lack of memory")
+                return failed(job, f"its worker {_fate(worker)}")
         finally:
             self.idle.put(slot)
 
@@ -89,6 +83,21 @@ class Processes:
             worker.kill()
         for worker in list(self.workers.values()):
             worker.wait()
+
+
+def _fate(worker: subprocess.Popen[bytes]) -> str:
+    """What became of a worker that no longer answers. Its pipes close before it has ended, so it is given time."""
+    try:
+        status = worker.wait(_LAST_SECONDS)
+    except subprocess.TimeoutExpired:
+        worker.kill()
+        worker.wait()
+        return "gave a broken answer, and was stopped"
+    if status >= 0:
+        return f"died (exit status {status})"
+    if -status == signal.SIGKILL:
+        return "died (killed, perhaps for lack of memory; try a smaller --working-size or fewer --jobs)"
+    return f"died (signal {-status}: {signal.strsignal(-status)})"
 
 
 def run_in_order(pool: Pool, request: Request, jobs: Iterable[Job]) -> Generator[list[Outcome]]:

@@ -3,46 +3,72 @@
 from __future__ import annotations
 
 import gc
+import logging
 import os
 import pickle
 import sys
 import threading
+import warnings
+from functools import cache
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, BinaryIO
 
 from imparse.runtime.messages import send_to_standard_error
 
+from .jobs import Job, Outcome, Request, failed
 
+
+@cache
 def prepare(threads: int, log_level: int) -> None:
-    """Cap the libraries' threads and send imparse's messages to standard error. Call it before NumPy is imported."""
-    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[name] = "1"
-    gc.set_threshold(100_000)  # importing numba makes so many objects that frequent collections slow the start
-    import cv2
-
-    cv2.setNumThreads(threads)
+    """Set the libraries up for a process of imparse's own, which the API must not do. Call it before NumPy is imported."""
     send_to_standard_error(log_level)
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[name] = "1"
+    # The decoders' remarks concern metadata, or repeat an error that they also raise.
+    os.environ["OPENCV_LOG_LEVEL"] = "SILENT"
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    for name in ("PIL", "tifffile", "imagecodecs"):
+        logging.getLogger(name).addHandler(logging.NullHandler())
+    gc.set_threshold(100_000)  # importing numba makes so many objects that frequent collections slow the start
+    from PIL import Image
+
+    from imparse.runtime.parallel import cap_threads
+
+    Image.MAX_IMAGE_PIXELS = None  # `MOST_PIXELS` takes its place
+    cap_threads(threads)
 
 
-def _listen(inbox: SimpleQueue[Any]) -> None:
+def run_job(threads: int, log_level: int, request: Request, job: Job) -> list[Outcome]:
+    """A library that does not load would fail every job, so it ends the run."""
+    try:
+        prepare(threads, log_level)
+        from .work import work
+    except Exception as error:
+        logging.getLogger("imparse").debug("loading the libraries", exc_info=True)
+        reason = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+        return failed(job, f"a library that imparse needs does not load ({reason}); --verbose shows where", ends_run=True)
+    return work(request, job)
+
+
+def _listen(pipe: BinaryIO, inbox: SimpleQueue[Any]) -> None:
     """Stop at once when the command has gone, even in the middle of a job, so that nothing writes behind its back."""
     try:
         while True:
-            inbox.put(pickle.load(sys.stdin.buffer))
+            inbox.put(pickle.load(pipe))
     finally:
         os._exit(0)
 
 
 def serve(threads: int, log_level: int) -> None:
+    pipe = os.fdopen(os.dup(0), "rb")
     outbox = os.fdopen(os.dup(1), "wb")
+    # Libraries look at standard input as they load. On Windows that blocks for as long as another thread is reading it.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # whatever a library prints must not get among the outcomes
     inbox: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=[inbox], daemon=True).start()
-    prepare(threads, log_level)
-    from .work import work
-
+    threading.Thread(target=_listen, args=[pipe, inbox], daemon=True).start()
     while True:
-        pickle.dump(work(*inbox.get()), outbox)
+        pickle.dump(run_job(threads, log_level, *inbox.get()), outbox)
         outbox.flush()
 
 

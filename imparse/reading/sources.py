@@ -17,7 +17,8 @@ from imparse.errors import InputError
 from imparse.image import Image
 from imparse.runtime.files import content_hash, read_file
 
-from .formats import read_labels, read_pixels
+from .formats import count_pages, read_labels, read_pixels
+from .metadata import for_embedding
 from .roles import ROLES
 
 
@@ -69,7 +70,7 @@ class Sources:
         cls, data: bytes, path: str, page: int, inputs: dict[str, File], megapixels: float, embed: bool = False
     ) -> Sources:
         pixels, notes = read_pixels(data, page)
-        embedded = base64.b64encode(data).decode() if embed else None
+        embedded = base64.b64encode(for_embedding(data, pixels)).decode() if embed else None
         source = Source(
             path=path, sha256=content_hash(data), width=pixels.shape[1], height=pixels.shape[0], page=page, data=embedded
         )
@@ -83,7 +84,9 @@ class Sources:
     def image(self) -> Image:
         pixels, self.pixels = self.pixels, None
         if pixels is None:
-            pixels = read_pixels(self.verify(), self.source.page)[0]
+            data = self.verify()
+            is_alone = self.source.data and count_pages(data) == 1  # a document embeds only its own page
+            pixels = read_pixels(data, 1 if is_alone else self.source.page)[0]
         if pixels.shape[:2] != (self.source.height, self.source.width):
             raise InputError("malformed document: its size is not its image's")
         return Image.of(pixels, self.megapixels)

@@ -14,6 +14,7 @@ from .canvas import GREY, INK, WHITE, Colour
 
 _RAMP = np.array([(24, 52, 104), (52, 124, 170), (134, 196, 190), (253, 236, 160)])  # lighter is nearer, whatever hues one sees
 _MOST_OVERLAYS, _MOST_NUMBERS = 3, 9
+_MOST_OBLONG = 4  # the longer side over the shorter, however long a strip the image is
 
 
 def rank_colours(surfaces: Sequence[Surface]) -> list[Colour]:
@@ -30,6 +31,7 @@ def badge(picture: np.ndarray, text: str, at: Sequence[float], radius: float, co
 
 def draw_hasse(reading: Layers | Reading, named: Sequence[Surface], shape: Sequence[int]) -> np.ndarray:
     """The order among the `named` surfaces, nearest at the top, with the commonest places of curves, text and faces."""
+    shape = [min(side, _MOST_OBLONG * min(shape)) for side in shape]
     picture, weight, colours = canvas.blank(shape), canvas.pen(shape), rank_colours(reading.surfaces)
     ids = [surface.id for surface in named]
     edges, overlays = _covering(reading, ids), _overlays(reading, ids)

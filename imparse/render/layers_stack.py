@@ -17,7 +17,8 @@ from . import canvas
 from .canvas import GREY, VERMILION
 
 _MOST_PANES = 5
-_SLANT = 0.28  # how far a pane's edge falls for each pixel across
+_SLANT = 0.28  # how far a pane's edge falls for each pixel across,
+_MOST_FALL = 250  # and in all, in pixels, unless the pane is taller: a long strip would make a vast picture
 
 
 def hidden_contours(surfaces: Sequence[Surface], shape: Sequence[int]) -> list[np.ndarray]:
@@ -39,9 +40,10 @@ def draw_stack(rgb: np.ndarray, visible: np.ndarray, surfaces: Sequence[Surface]
     sheets, pane_of = np.zeros((len(panes), size[1], size[0], 4), np.uint8), {s.id: i for i, p in enumerate(panes) for s in p}
     for surface, window, rgba in cut:
         np.copyto(sheets[pane_of[surface.id]][window], rgba, where=rgba[..., 3:] > 0)
-    picture = canvas.blank((round(size[1] + _SLANT * size[0] + 3 * margin), width))
+    fall = min(_SLANT * size[0], max(size[1], _MOST_FALL))
+    picture = canvas.blank((round(size[1] + fall + 3 * margin), width))
     for sheet, pane, left in zip(sheets, panes, np.linspace(margin, width - margin - size[0], len(panes)), strict=True):
-        slant, corner = np.array([[1, 0], [_SLANT, 1]]), np.array([int(left), margin])
+        slant, corner = np.array([[1, 0], [fall / size[0], 1]]), np.array([int(left), margin])
         frame = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * size - 0.5
         _lay(picture[:, int(left) : int(left) + size[0]], sheet, np.c_[slant, [0, margin]])
         rings, paths = [ring for surface in pane for ring in surface.outline], hidden_contours(pane, visible.shape)

@@ -7,20 +7,19 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import cv2
-
 from .manifest import models
+from .parallel import threads
 from .store import path_of
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads it as it loads, and nothing else stops its telemetry
 
 
 def session(model: Path | bytes) -> Any:
-    """An inference session that uses as many threads as OpenCV does, so that one setting caps both."""
+    """An inference session on as many threads as one image may use."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = cv2.getNumThreads()
+    options.intra_op_num_threads = threads()
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # a pattern is kept for every input size, which grows without bound in a batch
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")

@@ -33,6 +33,11 @@ def derivative(values: np.ndarray, across: int, down: int) -> np.ndarray:
     return cv2.Sobel(values, -1, across, down, scale=1 / 8 if across + down == 1 else 1 / 4, borderType=cv2.BORDER_REPLICATE)
 
 
+def magnitude(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """OpenCV's own rounds by where in memory its arrays happen to lie, so the same seed would not give the same bytes."""
+    return np.sqrt(first * first + second * second)
+
+
 def _step_height(values: np.ndarray, sigma: float) -> np.ndarray:
     """The gradient, scaled to the height of the step that would cause it."""
     smooth = _blur(values, sigma)
