@@ -64,7 +64,7 @@ def samples_of(page: Any) -> Samples:
         orientation=page.tags.valueof("Orientation", 1),
         profile=page.tags.valueof("InterColorProfile"),
         premultiplied=EXTRASAMPLE.ASSOCALPHA in extras,
-        inverted=page.photometric == PHOTOMETRIC.MINISWHITE,
+        inverted=page.tags.valueof("PhotometricInterpretation") == PHOTOMETRIC.MINISWHITE,
     )
     with suppress(TypeError, ValueError):
         samples.missing = float(page.tags.valueof("GDAL_NODATA"))

@@ -13,6 +13,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from imparse.exposure import gain_for
+
 Colour = tuple[int, int, int]
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -41,8 +43,9 @@ def blank(shape: Sequence[int], colour: Colour = WHITE) -> np.ndarray:
 
 
 def faded(photo: np.ndarray, strength: float = 0.35) -> np.ndarray:
-    """A pale grey copy to draw on."""
-    grey = cv2.convertScaleAbs(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), alpha=strength, beta=255 * (1 - strength))
+    """A pale grey copy to draw on, in which even a dark photo shows."""
+    grey = cv2.convertScaleAbs(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), alpha=gain_for(photo, np.ones((1, 1), bool)))
+    grey = cv2.convertScaleAbs(grey, alpha=strength, beta=255 * (1 - strength))
     return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
 
 

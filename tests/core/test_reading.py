@@ -11,6 +11,7 @@ from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 from imparse.errors import InputError
 from imparse.image import Image as Working
+from imparse.reading.depths import as_8_bits
 from imparse.reading.formats import count_pages, read_labels, read_pixels
 from tests.support import SAMPLES
 
@@ -79,7 +80,7 @@ SAME = {
     "turned png": lambda p: pillow(np.rot90(p), "PNG", exif=turned()),
     "turned tiff": lambda p: pillow(np.rot90(p), "TIFF", exif=turned()),
     "planar 12-bit tiff": lambda p: tiff(bands_first(p).astype(np.uint16) * 16, photometric="rgb", planarconfig="separate"),
-    "32-bit tiff": lambda p: tiff(p.astype(np.uint32) * 0x01010101),
+    "32-bit tiff": lambda p: tiff(p.astype(np.uint32) * 0x01010101, photometric="rgb" if p.ndim == 3 else None),
     "compressed 16-bit tiff": lambda p: tiff(p.astype(np.uint16) * 257, compression="lzw", predictor=True, tile=(32, 32)),
     "tiff with 0 as white": lambda p: tiff(255 - p, photometric="miniswhite") if p.ndim == 2 else tiff(p),
     "tiff with a fourth band": lambda p: tiff(np.dstack([*bands_first(p), GREY // 9]), photometric="rgb", extrasamples=[0]),
@@ -235,3 +236,15 @@ def test_a_faint_deep_picture_is_stretched_and_noise_is_not():
     assert np.ptp(read_pixels(tiff((30000 + DISCS / 5 + noise).astype(np.uint16)))[0]) == 255
     for blank in ((30000 + noise).astype(np.uint16), 30000 + noise, noise):
         assert read_pixels(tiff(blank))[0].std() < 3
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["?", "i1", "u1", "i2", "u2", ">u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"])
+def test_any_type_and_shape_becomes_8_bits(kind):
+    rng = np.random.default_rng(0)
+    for shape in [(1, 1, 1), (1, 40, 2), (40, 1, 3), (20, 30, 4), (20, 30, 1)]:
+        for scale in (0, 2, 100):
+            levels = as_8_bits((rng.random(shape) * scale).astype(kind))
+            assert levels.shape == shape and levels.dtype == np.uint8
+            assert Working.of(levels[..., [0, 0, 0]]).gain >= 1
+    assert not as_8_bits(np.full((3, 3), np.nan))[..., 1].any()
