@@ -23,7 +23,7 @@ def as_8_bits(samples: np.ndarray, missing: float | None = None, premultiplied: 
         return samples
     colours = 3 if samples.shape[2] >= 3 else 1
     colour, alpha = samples[..., :colours], samples[..., colours:]
-    cover = _cover(alpha) if alpha.size else np.float32(1)
+    cover = _cover(alpha) if alpha.size else np.ones((1, 1, 1), np.float32)
     if premultiplied and alpha.size:
         colour = _divided(colour, cover)
     known = _known(colour, missing)
