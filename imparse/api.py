@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict, Unpack
 
 import msgspec
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from .document.codec import as_builtins, decode, encode
 from .document.hints import read_hints
@@ -30,12 +29,12 @@ from .results.folder import DOCUMENT, Folder
 from .results.products import EXPORTS, OVERVIEW, PICTURES, available, exports, file_bytes
 from .results.saving import save_products, save_result, stored_maps
 from .runtime.files import read_file
+from .runtime.parallel import one_blas_thread
 from .settings import Settings, dotted, read_preset, resolve, spelled_out
 
 if TYPE_CHECKING:
     import networkx
 
-_libraries = ThreadpoolController()
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
@@ -225,7 +224,7 @@ def _still_measured(earlier: Result, sources: Sources, settings: Settings) -> Me
     return earlier._measured
 
 
-@_libraries.wrap(limits=1, user_api="blas")  # as in the command, since the number of threads changes how sums round
+@one_blas_thread()  # as in the command, since the number of threads changes how sums round
 def _run(command: str, image: Input, keywords: Mapping[str, Any]) -> Result:
     if unknown := keywords.keys() - Keywords.__annotations__.keys():
         raise TypeError(f"{command}() got an unexpected keyword argument {min(unknown)!r}")

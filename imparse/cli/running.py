@@ -14,12 +14,13 @@ import click
 from imparse.batch.inputs import Companion, Found, find_files, jobs_of, read_list
 from imparse.batch.jobs import Job, Outcome, Request
 from imparse.batch.placing import DEFAULT_OUT, Placer, check_writable, output_root
-from imparse.batch.pools import Pool, Processes, ThisProcess, cores, run_in_order
+from imparse.batch.pools import Pool, Processes, ThisProcess, run_in_order
 from imparse.document.header import failure_line
 from imparse.errors import ImparseError, SettingsError
 from imparse.pipeline.plan import check_followed, make_plan
 from imparse.reading.roles import ROLES
 from imparse.results.gathering import Gathering
+from imparse.runtime.cores import cores
 from imparse.settings import read_preset, resolve
 
 from .options import setting_changes

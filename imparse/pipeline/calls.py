@@ -82,7 +82,7 @@ def things(run: Context) -> Found:
         from imparse.stages.things.stage import find_shapes
 
         groups = united_regions(run.image, run.cues, labels, run.settings.layers, run.rng())
-        found = find_shapes(run.image, groups, labels, run.view.part("regions"), partition, pointers)
+        found = find_shapes(run.image, groups, labels, run.section("regions"), partition, pointers)
         cut = {"regions": found.regions, "partition": found.partition} if pointers else {}
         return Found({"things": found.things, "scene": found.scene} | cut)
     from imparse.stages.things.stage import Sight, find_things
@@ -131,7 +131,8 @@ def depth(run: Context) -> Found:
         skies = {thing.id for thing in run.view.document.things or [] if (thing.kind, thing.name) == ("stuff", "sky")}
         sky = [surface.id for surface in order.surfaces if surface.thing in skies]
         evidence = {"nearness": from_layers(order, run.view.seen_surfaces(), learned, sky, run.flatness > 0, _fronts(run))}
-    found = find_depth(run.image, run.cues, run.section("sketch"), settings, run.rng(), **evidence)
+    image = run.sources.image if settings.source in ("stereo", "shading") else run.image  # these measure the light itself
+    found = find_depth(image, run.cues, run.section("sketch"), settings, run.rng(), **evidence)
     return Found({"depth": found.depth}, found.maps, found.warnings)
 
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from imparse.document.colours import with_gain
 from imparse.image import Image
 from imparse.reading.sources import Sources
 from imparse.settings import Settings
@@ -56,7 +57,8 @@ class Context:
 
     @property
     def image(self) -> Image:
-        return self.sources.image
+        """Brightened if it is dark. So are the colours that `section` gives, and those that the stage finds."""
+        return self.sources.image.exposed
 
     def rng(self) -> np.random.Generator:
         """The stage's own stream, which no other stage can change."""
@@ -66,7 +68,7 @@ class Context:
         """An earlier result at the working size, or None if this stage does not read it in this run."""
         if key not in self.reads:
             return None
-        return self.rivals[key] if key in self.rivals else self.view.part(key)
+        return with_gain(self.rivals[key] if key in self.rivals else self.view.part(key), self.sources.image.gain)
 
     def hints(self, kind: str) -> list[Any]:
         return [hint for hint in self.view.document.hints or [] if hint.kind == kind]

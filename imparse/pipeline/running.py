@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from imparse.document.colours import with_gain
 from imparse.document.hints import check_hints
 from imparse.document.model import Document, Recipe
 from imparse.document.relations import parse_graph
@@ -120,7 +121,7 @@ class _Progress:
         same = f"{stage} {self.plan.joint} {msgspec.json.encode(self.settings)!r} {view.sources.inputs}"
         found = self.measurements.once(same, call) if stage in self.plan.joint and not STAGES[stage].hints else call()
         logging.getLogger("imparse").debug("%s: %s took %.2f s", view.document.image.path, stage, time.perf_counter() - start)
-        return found
+        return Found(with_gain(found.sections, 1 / view.image.gain), found.maps, found.warnings)
 
     def _add(self, stage: str, found: Found, recipe: Recipe) -> None:
         self.ran.add(stage)

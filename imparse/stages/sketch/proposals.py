@@ -11,7 +11,7 @@ from imparse.geometry.rasters import at_points, bilinear
 from imparse.geometry.tracing import crests, trace
 from imparse.image import Image, resized
 from imparse.runtime.kernel import kernel
-from imparse.stages.cues.filters import derivative
+from imparse.stages.cues.filters import derivative, magnitude
 
 from .chains import Chains
 
@@ -106,9 +106,9 @@ def _lines_and_spots(smooth: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
 def _curvatures(plane: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
     """From the Hessian's eigenvalues, less the slope, since the shoulders of a step curve too."""
     xx, xy, yy = (derivative(plane, *order) for order in ((2, 0), (1, 1), (0, 2)))
-    spread, mean = cv2.magnitude((xx - yy) / 2, xy), abs(xx + yy) / 2
-    slope = cv2.magnitude(derivative(plane, 1, 0), derivative(plane, 0, 1)) / scale
-    slope = cv2.magnitude(slope, 0.7 * (mean + spread))  # rounds off the cusp on the axis, which would misplace the crest
+    spread, mean = magnitude((xx - yy) / 2, xy), abs(xx + yy) / 2
+    slope = magnitude(derivative(plane, 1, 0), derivative(plane, 0, 1)) / scale
+    slope = magnitude(slope, 0.7 * (mean + spread))  # rounds off the cusp on the axis, which would misplace the crest
     return 9 * scale**2 * (mean + spread - 0.9 * slope), 12 * scale**2 * (mean - spread - 0.5 * slope)
 
 
