@@ -18,10 +18,10 @@ from training.things.examples import tensor
 from training.things.export import export_head
 from training.things.train import Descent, report
 
-from .examples import Example, load, split
-from .network import NearnessHead
+from .examples import Example, load, split, tabletops
+from .network import BothWays, NearnessHead
 
-SHARES = {"rooms": 0.44, "stereo": 0.1, "figure": 0.16, "subjects": 0.17, "people": 0.1, "horses": 0.03}
+SHARES = {"rooms": 0.46, "stereo": 0.08, "tabletops": 0.1, "figure": 0.12, "subjects": 0.14, "people": 0.08, "horses": 0.02}
 _PHOTOS = 4
 
 
@@ -70,17 +70,17 @@ def loss_of(head: NearnessHead, example: Example, watched: dict[str, list[float]
     return loss
 
 
-def train(data: Path, cache: Path, steps: int) -> NearnessHead:
-    rng, sets, aside = np.random.default_rng(0), {}, []
+def train(data: Path, cache: Path, steps: int, drawn: int) -> NearnessHead:
+    rng, sets, aside = np.random.default_rng(0), {"tabletops": tabletops(data, cache, drawn)}, []
     torch.manual_seed(0)
-    for source in SHARES:
+    for source in (source for source in SHARES if source != "tabletops"):
         used, kept = ([one for path in paths for one in load(data, cache, source, path)] for paths in split(data, source))
         sets[source], aside = used, aside + kept
     head, watched = NearnessHead(), defaultdict(list)
     descent = Descent(head, steps)
     for step in range(1, steps + 1):
-        drawn = [sets[name][rng.integers(len(sets[name]))] for name in rng.choice(list(SHARES), _PHOTOS, p=list(SHARES.values()))]
-        descent.step(sum(loss_of(head, one.mirrored() if rng.random() < 0.5 else one, watched) for one in drawn) / _PHOTOS)
+        batch = [sets[name][rng.integers(len(sets[name]))] for name in rng.choice(list(SHARES), _PHOTOS, p=list(SHARES.values()))]
+        descent.step(sum(loss_of(head, one.mirrored() if rng.random() < 0.5 else one, watched) for one in batch) / _PHOTOS)
         if step % max(steps // 3, 1) == 0:
             watched.clear()
             with torch.no_grad():
@@ -93,10 +93,11 @@ def train(data: Path, cache: Path, steps: int) -> NearnessHead:
 
 def main() -> None:
     parser = arguments(__doc__, "nearness.onnx")
-    parser.add_argument("--steps", type=int, default=2400)
+    parser.add_argument("--steps", type=int, default=4000)
+    parser.add_argument("--drawn", type=int, default=100)
     options = parser.parse_args()
     inputs = {"patches": (torch.zeros(1, 21, 28, 1536), (1, 2)), "whole": (torch.zeros(1536), ())}
-    export_head(train(options.data, options.cache, options.steps), inputs, ["maps"], options.out)
+    export_head(BothWays(train(options.data, options.cache, options.steps, options.drawn)), inputs, ["maps"], options.out)
 
 
 if __name__ == "__main__":

@@ -13,9 +13,11 @@ from imparse.stages.features.readings import stuff_chances, stuff_names
 from training.features import TOKEN_STEP, features_of, features_of_made, images_of, read_rgb
 from training.things.examples import instances, truth_of
 
+from .tabletops import tabletop
+
 _ACROSS = 0.016  # of the picture's side: how far from a border its two sides are read
 _LYING = ("ground", "grass", "water", "snow")
-_CROPS = 6  # of each table-top scene, since there are so few
+_CROPS = {"rooms": 1, "stereo": 5}
 _NONE = np.zeros((0, 2, 2), np.float32)
 
 
@@ -99,8 +101,30 @@ def _masked(source: str, features: dict[str, np.ndarray], labels: np.ndarray, rn
     return Example(source, features["patches"], features["whole"], borders=borders, **_outdoors(features, labels, rng))
 
 
-def _cropped(image: Path, window: tuple[slice, slice]) -> np.ndarray:
-    return read_rgb(image)[window]
+def _with_crops(source: str, data: Path, cache: Path, image: Path, disparity: np.ndarray) -> list[Example]:
+    """The photo, and mirrored pieces of it, which the trunk sees afresh."""
+    rng = np.random.default_rng(list(image.stem.encode()))
+    found = [_measured(source, features_of(data, cache, image), disparity, rng)]
+    for number in range(_CROPS[source]):
+        sizes = rng.uniform(0.5, 0.9, 2)
+        window = np.stack([corner := rng.uniform(0, 1 - sizes), corner + sizes], 1)
+        features = features_of_made(cache, f"{source}/{image.stem}-crop-{number}", lambda w=window: _cropped(read_rgb(image), w))
+        found.append(_measured(source, features, _cropped(disparity, window), rng))
+    return found
+
+
+def _cropped(values: np.ndarray, window: np.ndarray) -> np.ndarray:
+    (top, bottom), (left, right) = np.rint(window * np.array(values.shape[:2])[:, None]).astype(int)
+    return np.ascontiguousarray(values[top:bottom, left:right][:, ::-1])
+
+
+def tabletops(data: Path, cache: Path, count: int) -> list[Example]:
+    photos, subjects, found = images_of(data, "photos"), images_of(data, "subjects"), []
+    for seed in range(count):
+        picture, disparity = tabletop(seed, photos, subjects)
+        features = features_of_made(cache, f"tabletops/{seed}", picture.copy)
+        found.append(_measured("tabletops", features, disparity, np.random.default_rng(seed)))
+    return found
 
 
 def load(data: Path, cache: Path, source: str, image: Path) -> list[Example]:
@@ -121,21 +145,12 @@ def load(data: Path, cache: Path, source: str, image: Path) -> list[Example]:
                 **_outdoors(features, np.zeros(shape[:2], int), rng),
             )
         ]
-    features = features_of(data, cache, image)
     if source == "rooms":
         distance = truth_of(image)["distance"]
-        return [_measured(source, features, (distance > 0) / np.maximum(distance, 1), rng)]
+        return _with_crops(source, data, cache, image, (distance > 0) / np.maximum(distance, 1))
     if source == "stereo":
-        disparity = np.nan_to_num(truth_of(image)["disparity"], posinf=0)
-        found = [_measured(source, features, disparity, rng)]
-        for number in range(_CROPS):
-            size = (np.array(disparity.shape) * rng.uniform(0.55, 0.9, 2)).astype(int)
-            top, left = rng.integers(0, disparity.shape - size)
-            window = np.s_[top : top + size[0], left : left + size[1]]
-            crop = features_of_made(cache, f"stereo/{image.stem}-{number}", partial(_cropped, image, window))
-            found.append(_measured(source, crop, disparity[window], rng))
-        return found
-    return [_masked(source, features, instances(image), rng)]
+        return _with_crops(source, data, cache, image, np.nan_to_num(truth_of(image)["disparity"], posinf=0))
+    return [_masked(source, features_of(data, cache, image), instances(image), rng)]
 
 
 def split(data: Path, source: str) -> tuple[list[Path], list[Path]]:

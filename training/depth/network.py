@@ -32,3 +32,14 @@ class NearnessHead(nn.Module):
         planes = self.last(planes + functional.interpolate(far, planes.shape[2:], mode="bilinear"))
         maps = functional.interpolate(self.smooth(planes), scale_factor=2.0, mode="bilinear") + self.read(planes)
         return maps * torch.tensor([0.15, 1.0])[:, None, None]
+
+
+class BothWays(nn.Module):
+    """The mean of a head's answers for the patches and for their mirror image."""
+
+    def __init__(self, head: NearnessHead) -> None:
+        super().__init__()
+        self.head = head
+
+    def forward(self, patches: Tensor, whole: Tensor) -> Tensor:
+        return (self.head(patches, whole) + self.head(patches.flip(2), whole).flip(3)) / 2

@@ -40,14 +40,15 @@ class LayerSettings(Options, frozen=True):
     junction: Nats = 3.0
     """And the top of a T, for each T with long smooth arms."""
 
-    # In a photo, with the pretrained networks. Fitted by `training/layers.py`.
-    relief: Nats = 1.0
+    # In a photo, with the pretrained networks. Only three labelled photos were seen by neither network, so these were set by
+    # hand, in proportion to how often each cue alone is right on the photos that it did not see.
+    relief: Nats = 0.4
     """The learned relief across the border."""
-    depth: Nats = 1.0
+    depth: Nats = 0.6
     """The step in the learned depth."""
-    standing: Nats = 1.5
+    standing: Nats = 1.2
     """A thing tends to lie in front of stuff, and anything in front of the sky."""
-    contour_trust: Nats = 0.6
+    contour_trust: Nats = 0.8
     """What the cues above are multiplied by where these three speak too."""
 
     # The rest were set on drawn scenes, and checked on the training photos.

@@ -18,7 +18,7 @@ from .pointing import Pointer
 # All set by eye, on the training photos.
 _DIMENSIONS = 48  # the features are projected at random to so many, which keeps their distances
 _MOST_PARTS, _LEAST_WITH_PARTS = 6, 0.01  # a thing under this share of the picture has no parts
-_MOST_STUFF = 7
+_MOST_STUFF = 9
 _APART = 1.6  # how much more alike two stretches of stuff must be if they do not touch
 _NAME, _DEPTH, _THING = 0.9, 0.5, 0.9  # the weights of a piece's stuff name, log disparity and thingness, beside its features
 _SCRAP, _SPECK = 120, 20  # pixels of a 481 x 321 picture

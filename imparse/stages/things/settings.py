@@ -29,7 +29,7 @@ class ThingSettings(Options, frozen=True):
 
     naming: Share = 0.7
     """The detector's chance below which a thing has no name. Set so that about nine names in ten are right."""
-    stuff: Weight = 0.022
+    stuff: Weight = 0.015
     """How unlike two stretches of stuff must be to stay apart. Set by eye."""
     parts: Weight = 0.022
     """The same for the parts of a thing. Set by eye."""
