@@ -1,13 +1,10 @@
 """Fit the PCA face model, and print the weights that turn votes and its likelihood into log odds.
 
-    python -m training.faces DATA
-
-DATA holds `face-crops/images` (the ORL faces, named like s1-1.png) and `photos/images` (BSDS500's training photos).
+The faces are ORL's. What the cascade proposes on photos without people stands for all that is no face.
 """
 
 from __future__ import annotations
 
-import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,14 +12,17 @@ import cv2
 import numpy as np
 
 from imparse.image import resized
-from imparse.runtime.manifest import WEIGHTS
 from imparse.stages.objects.cascade import Proposal, propose_faces
 from imparse.stages.objects.face import INSIDE, SIZE, FaceModel, best_frame, likelihood_ratio, standardised, upright_frame
 from imparse.stages.objects.patches import cut
 from imparse.stages.objects.settings import ObjectSettings
 
+from .arguments import trainer_parser
+from .logistic import logistic
+
 COMPONENTS = 100
 COPIES = 12
+RIDGE = 0.01
 # The photos in which the cascade proposes a real face (model-labelled).
 WITH_PEOPLE = """
 65019 65074 122048 156079 181018 181079 187083 189003 189011 198004 198023 198054 239007 245051
@@ -86,25 +86,19 @@ def proposed(grey: np.ndarray) -> list[Proposal]:
     return propose_faces(grey, ObjectSettings().smallest_face, ObjectSettings().face_step)
 
 
-def logistic(faces: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Newton's method, with the faces weighted as if one proposal in three were a face."""
-    rows, truth = np.vstack([faces, others]), np.r_[np.ones(len(faces)), np.zeros(len(others))]
-    shares = np.where(truth, 0.5 * len(others) / len(faces), 1)
-    weights = np.zeros(rows.shape[1])
-    for _ in range(25):
-        odds = 1 / (1 + np.exp(-rows @ weights))
-        curvature = (rows.T * shares * odds * (1 - odds)) @ rows + 0.01 * np.eye(len(weights))
-        weights += np.linalg.solve(curvature, rows.T @ (shares * (truth - odds)) - 0.01 * weights)
-    return weights
+def fit_weights(faces: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The faces are weighted as if one proposal in three were a face."""
+    truth = np.r_[np.ones(len(faces)), np.zeros(len(others))]
+    return logistic(np.vstack([faces, others]), truth, np.where(truth, 0.5 * len(others) / len(faces), 1), RIDGE)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    data, rng = parser.parse_args().data, np.random.default_rng(0)
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = trainer_parser(__doc__, ("face-crops", "photos"), makes="faces.npz").parse_args(arguments)
+    data = options.data
+    rng = np.random.default_rng(0)
     portraits = [found for path in sorted((data / "face-crops/images").iterdir()) if (found := located(path))]
     model = fit_model(rng, portraits)
-    np.savez_compressed(WEIGHTS / "faces.npz", **{name: part.astype(np.float16) for name, part in model._asdict().items()})
+    np.savez_compressed(options.out, **{name: part.astype(np.float16) for name, part in model._asdict().items()})
 
     # The weights are fitted on people whom the model has not seen.
     split = len(portraits) * 2 // 3
@@ -113,7 +107,7 @@ def main() -> None:
     paths = [path for path in sorted((data / "photos/images").iterdir()) if path.stem not in WITH_PEOPLE.split()]
     photos = (cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in paths)
     others = [evidence(model, grey, proposal) for grey in photos for proposal in proposed(grey)]
-    weights = logistic(np.array(faces), np.array(others))
+    weights = fit_weights(np.array(faces), np.array(others))
     print("face_prior {:.2f}, vote_weight {:.2f}, face_weight {:.4f}".format(*weights))
     for name, rows in (("faces", faces), ("others", others)):
         print(f"accepts {np.mean(rows @ weights > 0):.1%} of {len(rows)} {name}")

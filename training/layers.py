@@ -1,4 +1,4 @@
-"""Fit the weights of the cues to order in `LayerSettings`, and print them: `python -m training.layers DATA`.
+"""Fit the weights of the cues to order in `LayerSettings`, and print them.
 
 The shape cues are fitted on all figure-ground photos. The network is over-confident on those that it was trained on, so its
 weight, and how much of the shape cues to keep beside it, are fitted on the held-out ones alone.
@@ -6,7 +6,7 @@ weight, and how much of the shape cues to keep beside it, are fitted on the held
 
 from __future__ import annotations
 
-import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -19,9 +19,12 @@ from imparse.stages.cues.stage import find_cues
 from imparse.stages.layers.scene import build_scene
 from imparse.stages.layers.settings import LayerSettings
 
+from .arguments import trainer_parser
 from .cues.examples import HELD_OUT, read_rgb
+from .logistic import logistic
 
 SHAPE_CUES = ("junction", "convexity", "lower", "enclosure", "grain")
+RIDGE = 0.5
 
 
 def border_rows(path: Path) -> np.ndarray:
@@ -37,27 +40,20 @@ def border_rows(path: Path) -> np.ndarray:
     return np.stack([ahead / total.clip(1), weights, *(borders.cues[name] for name in ("figure", *SHAPE_CUES))], 1)
 
 
-def logistic(features: np.ndarray, shares: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Weighted logistic regression with a weak ridge, by Newton's method."""
-    slopes = np.zeros(features.shape[1])
-    for _ in range(15):
-        chances = 1 / (1 + np.exp(-features @ slopes))
-        curvature = (features.T * weights * chances * (1 - chances)) @ features + 0.5 * np.eye(len(slopes))
-        slopes -= np.linalg.solve(curvature, features.T @ (weights * (chances - shares)) + 0.5 * slopes)
-    return slopes
-
-
 def fit(data: Path) -> dict[str, float]:
     held_out = {path.stem for path in sorted((data / "photos" / "images").iterdir())[HELD_OUT]}
     rows = {path.stem: border_rows(path) for path in sorted((data / "figure" / "images").iterdir())}
     every, unseen = np.vstack(list(rows.values())), np.vstack([rows[name] for name in rows if name in held_out])
-    shape = logistic(every[:, 3:], every[:, 0], every[:, 1])
-    figure, kept = logistic(np.stack([unseen[:, 2], unseen[:, 3:] @ shape], 1), unseen[:, 0], unseen[:, 1])
+    shape = logistic(every[:, 3:], every[:, 0], every[:, 1], RIDGE)
+    figure, kept = logistic(np.stack([unseen[:, 2], unseen[:, 3:] @ shape], 1), unseen[:, 0], unseen[:, 1], RIDGE)
     return {"figure": figure} | dict(zip(SHAPE_CUES, kept * shape, strict=True))
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder laid out as training/README.md describes")
-    for name, weight in fit(parser.parse_args().data).items():
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = trainer_parser(__doc__, ("figure", "photos")).parse_args(arguments)
+    for name, weight in fit(options.data).items():
         print(f"{name} = {weight:.2f}")
+
+
+if __name__ == "__main__":
+    main()

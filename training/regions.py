@@ -1,8 +1,10 @@
-"""Fit the weights of the region chain on the photos that the cue network has not seen, and print them."""
+"""Fit the weights of the region chain on the photos that the cue network has not seen, and print them.
+
+Each step is a trial of random weights.
+"""
 
 from __future__ import annotations
 
-import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,9 +20,14 @@ from imparse.stages.regions.chain import sample_and_anneal
 from imparse.stages.regions.problem import Evidence, gather_evidence, start_chain
 from imparse.stages.regions.settings import RegionSettings
 
+from .arguments import trainer_parser
 from .cues.examples import HELD_OUT, read_rgb
 
 _LOSS = np.array([-4, -6, 1, 0])  # covering, PRI and VI, each by how little it varies between good settings
+# How far the logarithm of each setting is moved in the trials.
+_START_SPREADS = {"start_threshold": 0.3, "smallest": 1.5}
+_CHAIN_SPREADS = {"border": 0.25, "embedding": 0.9, "pixels": 1.2, "area": 1.0}
+_START_TRIALS = 30  # at most
 Case = tuple[Evidence, list[np.ndarray]]
 """An image's evidence, and for each person the table of pixels by atom and by segment."""
 
@@ -76,13 +83,15 @@ def fit(examples: Sequence[Case], settings: RegionSettings, spreads: dict[str, f
     return best
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = trainer_parser(__doc__, ("photos",), 70)
     parser.add_argument("--pipeline", default="default", help="the preset to start from")
-    options = parser.parse_args()
-    preset = read_preset(options.pipeline)
-    examples = cases(options.data, resolve(preset, {}).cues)
-    settings = resolve(preset, {}).regions
-    start = fit(examples, replace(settings, steps=0), {"start_threshold": 0.3, "smallest": 1.5}, 30)
-    fit(examples, replace(start, steps=settings.steps), {"border": 0.25, "embedding": 0.9, "pixels": 1.2, "area": 1.0}, 70)
+    options = parser.parse_args(arguments)
+    preset = resolve(read_preset(options.pipeline), {})
+    examples = cases(options.data, preset.cues)
+    start = fit(examples, replace(preset.regions, steps=0), _START_SPREADS, min(options.steps, _START_TRIALS))
+    fit(examples, replace(start, steps=preset.regions.steps), _CHAIN_SPREADS, options.steps)
+
+
+if __name__ == "__main__":
+    main()

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-import argparse
-from pathlib import Path
+from collections.abc import Sequence
+
+from training.arguments import trainer_parser
 
 from .export import export
 from .train import train
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path, help="a folder laid out as training/README.md describes")
-parser.add_argument("--steps", type=int, default=12000, help="0 only exports the checkpoint")
-parser.add_argument("--checkpoint", type=Path, default=Path("cues.pt"))
-parser.add_argument("--out", type=Path, default=Path("imparse/weights/cues.onnx"))
-options = parser.parse_args()
-if options.steps:
-    train(options.data, options.steps, options.checkpoint)
-export(options.checkpoint, options.data, options.out)
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = trainer_parser(__doc__, ("photos", "figure", "horses", "cracks", "wires"), 12000, "cues.onnx")
+    parser.add_argument("--scenes", type=int, default=600, help="how many to draw with shapes, and how many with curves")
+    options = parser.parse_args(arguments)
+    if options.steps:
+        train(options.data, options.steps, options.scenes, options.checkpoint)
+    export(options.checkpoint, options.data, options.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 EMBEDDING = 8
 PRETRAINED = "timm/resnet18.a1_in1k"
+REVISION = "491b427b45c94c7fb0e78b5474cc919aff584bbf"
 
 
 def _conv(inputs: int, outputs: int, size: int = 3, dilation: int = 1) -> nn.Sequential:
@@ -40,10 +43,7 @@ class Trunk(nn.Module):
         self.layer3 = nn.Sequential(Block(128, 256), Block(256, 256))
 
     def load_imagenet(self) -> None:
-        from huggingface_hub import hf_hub_download
-        from safetensors.torch import load_file
-
-        weights = load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
+        weights = load_file(hf_hub_download(PRETRAINED, "model.safetensors", revision=REVISION))
         self.load_state_dict({name: weights[name] for name in self.state_dict()})
 
     def forward(self, x: Tensor) -> list[Tensor]:

@@ -21,14 +21,14 @@ BATCH = 8
 POSITIVE_WEIGHT = 4.0
 
 
-def sources(data: Path, rng: np.random.Generator) -> dict[str, list[Example]]:
+def sources(data: Path, drawn: int, rng: np.random.Generator) -> dict[str, list[Example]]:
     photos = examples.photos(data)
     return {
         "photos": photos,
         "figures": [photo for photo in photos if photo.figure is not None],
         "horses": examples.horses(data),
-        "shapes": [scenes.shapes(rng) for _ in range(600)],
-        "curves": [scenes.curves(rng, photos[i % len(photos)].image) for i in range(600)],
+        "shapes": [scenes.shapes(rng) for _ in range(drawn)],
+        "curves": [scenes.curves(rng, photos[i % len(photos)].image) for i in range(drawn)],
         "cracks": examples.thin_structures(data / "cracks"),
         "wires": examples.thin_structures(data / "wires"),
     }
@@ -66,11 +66,12 @@ def embedding_loss(embedding: Tensor, segments: Tensor) -> Tensor:
     return (F.binary_cross_entropy_with_logits(3 - distance, same, reduction="none").mean((1, 2)) * known).mean()
 
 
-def train(data: Path, steps: int, checkpoint: Path) -> None:
+def train(data: Path, steps: int, drawn: int, checkpoint: Path) -> None:
     """Train from the ImageNet weights, saving a running average of the network now and then."""
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
-    pools, network = sources(data, rng), CueNetwork()
+    pools = sources(data, drawn, rng)
+    network = CueNetwork()
     network.trunk.load_imagenet()
     network.to(memory_format=torch.channels_last)
     average = copy.deepcopy(network)
@@ -95,7 +96,7 @@ def train(data: Path, steps: int, checkpoint: Path) -> None:
         optimiser.step()
         schedule.step()
         recent.append([loss.item() for loss in losses])
-        if step % 10 == 0:
+        if step % 10 == 0 or step == steps:
             for mean, value in zip(average.state_dict().values(), network.state_dict().values(), strict=True):
                 if mean.is_floating_point():
                     mean.lerp_(value, max(0.02, min(50 / step, 1)))

@@ -1,14 +1,20 @@
-"""Search for the weights of the curves stage, and print them for `CurveSettings`."""
+"""Search for the weights of the curves stage, and print them for `CurveSettings`. Each step tries one weight."""
 
 from __future__ import annotations
 
-import argparse
-from pathlib import Path
+from collections.abc import Sequence
 
-from .search import search
+from training.arguments import trainer_parser
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path, help="a folder laid out as training/README.md describes")
-parser.add_argument("--rounds", type=int, default=2)
-options = parser.parse_args()
-print(search(options.data, options.rounds))
+from .search import STEPS, search
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = trainer_parser(__doc__, ("cracks", "wires", "photos"), 2 * len(STEPS))
+    parser.add_argument("--scenes", type=int, default=50, help="how many to draw with groups of curves")
+    options = parser.parse_args(arguments)
+    print(search(options.data, options.steps, options.scenes))
+
+
+if __name__ == "__main__":
+    main()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ STEPS = {
     "crossing_cost": 0.25,
 }
 PHOTO_COST = 1e-4  # of F, for each pixel of curve in an average photo: photos have no labels, but few thin structures
+_CLEAR_RISE = 0.004  # of the summed scores; anything less is taken for the chain's noise
 _NEAR = (np.hypot(*np.mgrid[-3:4, -3:4]) <= 3).astype(np.uint8)
 
 
@@ -60,14 +62,14 @@ def _degraded(rng: np.random.Generator, example: examples.Example) -> examples.E
     return examples.Example(image.clip(0, 255).astype(np.uint8), ridge=example.ridge)
 
 
-def _cases(data: Path) -> dict[str, list[Case]]:
+def _cases(data: Path, tangles: int) -> dict[str, list[Case]]:
     rng = np.random.default_rng(1)
     photos = [examples.read_rgb(path) for path in sorted((data / "photos" / "images").iterdir())[examples.HELD_OUT]]
     labelled = {name: examples.thin_structures(data / name)[::2] for name in ("cracks", "wires")}
     labelled["wires"] = [_degraded(rng, item) for item in labelled["wires"]]
     labelled["drawn"] = [scenes.curves(rng, photo) for photo in photos[:20]]
     cases = {name: [Case.of(item.image, [np.asarray(item.ridge) > 0.99]) for item in items] for name, items in labelled.items()}
-    cases["groups"] = [Case.of(*tangle(rng, photos[i % len(photos)])) for i in range(50)]
+    cases["groups"] = [Case.of(*tangle(rng, photos[i % len(photos)])) for i in range(tangles)]
     return cases | {"photos": [Case.of(photo, []) for photo in photos[:16]]}
 
 
@@ -92,15 +94,16 @@ def _scores(cases: dict[str, list[Case]], settings: CurveSettings) -> dict[str, 
     return {name: round(float(score), 4) for name, score in scores.items()}
 
 
-def search(data: Path, rounds: int) -> CurveSettings:
+def search(data: Path, steps: int, tangles: int) -> CurveSettings:
     """Step each weight up or down from its default while the sum of the scores clearly rises."""
-    cases, best = _cases(data), CurveSettings()
+    cases = _cases(data, tangles)
+    best = CurveSettings()
     scores = _scores(cases, best)
-    for name, step in list(STEPS.items()) * rounds:
+    for name, step in islice(cycle(STEPS.items()), steps):
         for sign in (1, -1):
             trial = replace(best, **{name: max(round(getattr(best, name) + sign * step, 2), 0)})
             tried = _scores(cases, trial)
-            if sum(tried.values()) > sum(scores.values()) + 0.004:
+            if sum(tried.values()) > sum(scores.values()) + _CLEAR_RISE:
                 best, scores = trial, tried
                 break
         print(name, getattr(best, name), scores, flush=True)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 
-from imparse.runtime.manifest import WEIGHTS
+from training.arguments import trainer_parser
 
 from .network import ShadingNetwork
 from .pictures import example
@@ -53,11 +53,14 @@ def export(checkpoint: Path, target: Path) -> None:
     torch.onnx.export(network, sample, target, input_names=["planes"], output_names=["normals"], dynamic_axes=axes, dynamo=False)
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--steps", type=int, default=9000, help="0 only exports the checkpoint")
-parser.add_argument("--shapes", type=int, default=3000, help="how many solids, and how many sheets")
-parser.add_argument("--checkpoint", type=Path, default=Path("shading.pt"))
-options = parser.parse_args()
-if options.steps:
-    train(options.steps, options.shapes, options.checkpoint)
-export(options.checkpoint, WEIGHTS / "shading.onnx")
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = trainer_parser(__doc__, steps=9000, makes="shading.onnx")
+    parser.add_argument("--scenes", type=int, default=3000, help="how many solids to draw, and how many sheets")
+    options = parser.parse_args(arguments)
+    if options.steps:
+        train(options.steps, options.scenes, options.checkpoint)
+    export(options.checkpoint, options.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-import argparse
-from pathlib import Path
+from collections.abc import Sequence
+
+from training.arguments import trainer_parser
 
 from .export import export
 from .train import train
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path, help="a folder with photos/images and stereo/{images,right,truth}")
-parser.add_argument("--steps", type=int, default=8000, help="0 only exports the checkpoint")
-parser.add_argument("--checkpoint", type=Path, default=Path("stereo.pt"))
-parser.add_argument("--out", type=Path, default=Path("imparse/weights/stereo.onnx"))
-options = parser.parse_args()
-if options.steps:
-    train(options.data, options.steps, options.checkpoint)
-export(options.checkpoint, options.data, options.out)
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = trainer_parser(__doc__, ("stereo", "photos"), 8000, "stereo.onnx").parse_args(arguments)
+    if options.steps:
+        train(options.data, options.steps, options.checkpoint)
+    export(options.checkpoint, options.data, options.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""From the public sets' own downloads to the folder that the trainers read."""
