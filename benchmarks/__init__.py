@@ -1,1 +1,3 @@
-"""Quality and speed of imparse beside its peers."""
+import os
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # one of the peers loads onnxruntime

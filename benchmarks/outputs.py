@@ -1,16 +1,19 @@
-"""Read what `imparse` wrote for one image into the arrays that scores.py scores."""
+"""Read what `imparse` wrote for one image into the arrays that are scored."""
 
 from __future__ import annotations
 
 import gzip
 import json
+import xml.etree.ElementTree as ET
+import zipfile
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 
-Found = dict[str, Any]
+from benchmarks.case import Found
+
 CURVE_KINDS = {"parallel": 1, "tree": 2, None: 3}
 
 
@@ -71,7 +74,8 @@ def layers(folder: Path) -> Found:
     labels = _raster(folder / "data" / "surfaces.png")
     ranks = np.zeros(max([labels.max(), *surfaces]) + 1)
     ranks[list(surfaces)] = [surface["rank"] for surface in surfaces.values()]
-    return {"labels": labels, "rank": ranks[labels], "whole": lambda i: _fill(shape, surfaces[i]["outline"])}
+    claims = {(pair["front"], pair["back"]): pair["probability"] for pair in document["layers"]["occludes"]}
+    return {"labels": labels, "rank": ranks[labels], "claims": claims, "whole": lambda i: _fill(shape, surfaces[i]["outline"])}
 
 
 def disparity(folder: Path) -> Found:
@@ -93,3 +97,39 @@ def faces(folder: Path) -> Found:
 def text(folder: Path) -> Found:
     nodes = [node for node in _document(folder)[0]["objects"] if node["kind"] == "text"]
     return {"boxes": [node["box"] for node in nodes], "words": [node.get("text") or "" for node in nodes]}
+
+
+def things(folder: Path) -> Found:
+    """The visible surfaces, with the name of each one's thing, and which of them are the subject."""
+    document, labels = _document(folder)[0], _raster(folder / "data" / "surfaces.png")
+    entries = {thing["id"]: thing for thing in document.get("things", [])}
+    owners = {surface["id"]: entries.get(surface.get("thing"), {}) for surface in document["layers"]["surfaces"]}
+    subject = np.isin(labels, [number for number, thing in owners.items() if thing.get("subject")])
+    return {"labels": labels, "names": {number: thing.get("name") for number, thing in owners.items()}, "subject": subject}
+
+
+def stack(folder: Path) -> Found:
+    """The visible layers of layers.ora from back to front, as full-size BGRA from 0 to 1."""
+    layers = []
+    with zipfile.ZipFile(folder / "layers.ora") as ora:
+        root = ET.fromstring(ora.read("stack.xml"))
+        for layer in reversed(root.findall(".//layer")):
+            if layer.get("visibility") != "hidden":
+                pixels = cv2.cvtColor(
+                    cv2.imdecode(np.frombuffer(ora.read(layer.get("src")), np.uint8), cv2.IMREAD_UNCHANGED), cv2.COLOR_BGR2BGRA
+                )
+                shift = np.float32([[1, 0, layer.get("x", 0)], [0, 1, layer.get("y", 0)]])
+                layers.append(cv2.warpAffine(pixels, shift, (int(root.get("w")), int(root.get("h")))) / np.float32(255))
+    return {"stack": layers}
+
+
+def templates(folder: Path) -> Found:
+    return {
+        "detections": [
+            (node["name"], node["gain"], node["box"]) for node in _document(folder)[0]["objects"] if node["kind"] == "template"
+        ]
+    }
+
+
+def texture(folder: Path) -> Found:
+    return {"sample": cv2.imread(str(folder / "texture-sample.png"), cv2.IMREAD_GRAYSCALE)}

@@ -39,10 +39,19 @@ def find_ridges(path: Path, out: Path) -> None:
 
 
 def find_objects(path: Path, out: Path) -> None:
-    from benchmarks import peers
-    from benchmarks.scores import Case
+    from benchmarks.case import Case
+    from benchmarks.peers.objects import haar_cascade, rapidocr
 
-    (out / f"{path.stem}.txt").write_text(repr([peers.haar_cascade(Case(path)), peers.rapidocr(Case(path))]))
+    (out / f"{path.stem}.txt").write_text(repr([haar_cascade(Case(path)), rapidocr(Case(path))]))
+
+
+def cut_out_things(path: Path, out: Path) -> None:
+    import cv2
+
+    from benchmarks.case import Case
+    from benchmarks.peers.objects import detr_and_sam
+
+    cv2.imwrite(str(out / f"{path.stem}-things.png"), detr_and_sam(Case(path))["labels"].astype("uint16"))
 
 
 def match_views(path: Path, out: Path) -> None:
@@ -58,6 +67,7 @@ RACES = {
     "regions": ("photos", "regions --no-pictures", [merge_regions]),
     "curves": ("photos", "curves --no-pictures", [find_ridges]),
     "stereo": ("stereo", "depth --no-pictures --right {set}/right", [match_views]),
+    "layers": ("things", "layers --no-pictures", [cut_out_things]),
     "parse": ("photos", "parse --no-pictures", [trace, merge_regions, find_ridges, find_objects]),
     "pictures": ("photos", "parse", [trace, merge_regions, find_ridges, find_objects]),
 }

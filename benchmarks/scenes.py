@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from scipy.interpolate import CubicSpline
 from skimage.measure import label
+from skimage.morphology import skeletonize
 
 HEIGHT, WIDTH = 320, 480
 FINE = 4  # shapes are drawn this much larger, then averaged down
@@ -165,7 +166,10 @@ def draped(seed: int, photos: Sequence[Path]) -> tuple[np.ndarray, Truth]:
 
 
 def poster(seed: int, photos: Sequence[Path]) -> tuple[np.ndarray, Truth]:
-    """Forty flat shapes, large and small, saved as a JPEG would leave them. `segments` holds their visible pieces."""
+    """Forty flat shapes, large and small, saved as a JPEG would leave them. `segments` holds their visible pieces.
+
+    `boundaries` marks the pixels above and left of their borders, as BSDS does.
+    """
     rng = np.random.default_rng(seed)
     image, labels = np.full((HEIGHT, WIDTH, 3), 245.0), np.zeros((HEIGHT, WIDTH), int)
     for index, size in enumerate(np.geomspace(0.9, 0.12, 40), 1):
@@ -174,4 +178,6 @@ def poster(seed: int, photos: Sequence[Path]) -> tuple[np.ndarray, Truth]:
         image += (rng.uniform(20, 250, 3) - image) * alpha[..., None]
         labels[alpha > 0.5] = index
     saved = cv2.imencode(".jpg", image.round().astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 85])[1]
-    return cv2.imdecode(saved, cv2.IMREAD_COLOR), {"segments": label(labels + 1, connectivity=1)[None]}
+    steps = (np.diff(labels, axis=0, append=labels[-1:]) != 0) | (np.diff(labels, axis=1, append=labels[:, -1:]) != 0)
+    truth = {"segments": label(labels + 1, connectivity=1)[None], "boundaries": skeletonize(steps)[None]}
+    return cv2.imdecode(saved, cv2.IMREAD_COLOR), truth
