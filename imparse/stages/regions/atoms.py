@@ -16,7 +16,15 @@ from imparse.stages.cues.stage import OBJECT_AREA
 from .merging import merge_heights
 
 _LEVELS = 1024
-_MOST_ATOMS = 400
+
+# How these were set is not recorded.
+_CUE_SHARE = 0.9  # of the relief that is flooded
+_STEP_SHARE = 0.1  # the image's own gradient, which places a border within a wide cue
+_SPECK = 30.0  # the area under which a basin is joined ever more readily
+_HEIGHTS = (0.02, 0.04, 0.06, 0.09, 0.12, 0.16, 0.2, 0.3, 0.5)  # mean cues up to which basins are joined, tried in turn
+_MOST_ATOMS = 400  # until there are fewer than this
+_RISKY = 0.12  # from this height on true borders may be lost,
+_MOST_IF_RISKY = 1600  # so this many will do
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,7 @@ def find_atoms(image: Image, boundary: np.ndarray) -> Atoms:
     """Flood the cue from its hollows, then join the basins between which there is least sign of a border."""
     smooth = cv2.GaussianBlur(image.rgb, (0, 0), 0.8)
     step = cv2.cvtColor(cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)), cv2.COLOR_RGB2GRAY)
-    relief = np.sqrt(boundary) * np.float32(0.9 * (_LEVELS - 1)) + step * np.float32(0.1 * (_LEVELS - 1) / 255)
+    relief = np.sqrt(boundary) * np.float32(_CUE_SHARE * (_LEVELS - 1)) + step * np.float32(_STEP_SHARE * (_LEVELS - 1) / 255)
     levels = np.where(image.opaque, relief.astype(np.int16), np.int16(-1))
     window = np.ones((2 * max(round((levels.size / OBJECT_AREA) ** 0.5), 2) + 1,) * 2, np.uint8)
     hollows = (levels == cv2.erode(np.where(image.opaque, levels, np.int16(_LEVELS)), window)) & image.opaque
@@ -66,10 +74,10 @@ def find_atoms(image: Image, boundary: np.ndarray) -> Atoms:
     if (dry := image.opaque & (basins == 0)).any():  # specks of a cut-out that hold no hollow
         basins = pieces(basins + dry * (basins.max() + 1))
     fine = atoms_of(basins)
-    heights = merge_heights(fine.pairs, fine.along(), fine.along(fine.at_cracks(boundary)), fine.areas, 30.0)
-    for height in (0.02, 0.04, 0.06, 0.09, 0.12, 0.16, 0.2, 0.3, 0.5):
+    heights = merge_heights(fine.pairs, fine.along(), fine.along(fine.at_cracks(boundary)), fine.areas, _SPECK)
+    for height in _HEIGHTS:
         groups = merged(len(fine.areas), fine.pairs, heights <= height)
-        if groups.max(initial=0) < _MOST_ATOMS * (1 if height < 0.12 else 4):
+        if groups.max(initial=0) < (_MOST_ATOMS if height < _RISKY else _MOST_IF_RISKY):
             break
     return atoms_of(fine.painted(groups))
 
@@ -77,7 +85,9 @@ def find_atoms(image: Image, boundary: np.ndarray) -> Atoms:
 @kernel
 def _flood(levels: np.ndarray, basins: np.ndarray, columns: int) -> None:
     """Meyer's watershed with a first-in, first-out queue for each level. Pixels below level 0 stay dry."""
-    first, last, following = np.full(_LEVELS, -1, np.int32), np.full(_LEVELS, -1, np.int32), np.full(len(levels), -1, np.int32)
+    first = np.full(_LEVELS, -1, np.int32)
+    last = np.full(_LEVELS, -1, np.int32)
+    following = np.full(len(levels), -1, np.int32)
     for pixel in range(len(levels)):
         if basins[pixel]:
             _enqueue(first, last, following, pixel, max(0, levels[pixel]))

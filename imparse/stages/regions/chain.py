@@ -16,10 +16,16 @@ from .energy import Posterior, State
 from .settings import RegionSettings
 
 _CHUNK = 20000  # steps between chances to hear Ctrl-C
+
+# How these were set is not recorded.
 _MOMENTS = 60  # how many times in a run the state is looked at
 _SAMPLING = 1 / 3  # the share of a run spent at the posterior's own temperature
 _DIFFERENT = 0.35  # bits between two partitions that are really different
-_CUE_NOISE, _EMBEDDING_NOISE = 0.08, 0.6
+_CUE_NOISE = 0.08  # for other modes: the spread of the noise on the boundary cue
+_EMBEDDING_NOISE = 0.6  # and on the logarithm of the embedding's weight
+_SPARE_CHAINS = 12  # that are run for them
+_CHAINS_EACH = 8  # and further ones for each that is asked for
+_FEWEST_STEPS = 3000  # of such a chain
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,10 @@ class Moment:
 
 class Sampler:
     def __init__(self, posterior: Posterior, offers: moves.Offers, rng: np.random.Generator, hastings: float = 1.0) -> None:
-        self.posterior, self.offers, self.rng, self.hastings = posterior, offers, rng, hastings
+        self.posterior = posterior
+        self.offers = offers
+        self.rng = rng
+        self.hastings = hastings
         self.graph = adjacency(len(posterior.atom_sums), posterior.pairs)
         self.scratch = moves.scratch_for(len(posterior.atom_sums))
         self.tally = np.zeros((len(moves.MOVES), 2), np.int64)
@@ -89,12 +98,16 @@ def other_modes(sampler: Sampler, best: Moment, atoms: Atoms, settings: RegionSe
     their results, those of lowest true energy that differ from each other are kept. A partition's weight is the share of all the
     results that lie nearest to it.
     """
-    rng, true, lengths, draws = sampler.rng, sampler.posterior, atoms.along(), []
-    for _ in range(8 * settings.alternatives + 12):
+    rng = sampler.rng
+    true = sampler.posterior
+    lengths = atoms.along()
+    steps = max(settings.steps // 2, _FEWEST_STEPS)
+    draws = []
+    for _ in range(_CHAINS_EACH * settings.alternatives + _SPARE_CHAINS):
         noise = _CUE_NOISE * (rng.normal() + rng.normal(size=len(lengths))) * lengths
         weights = true.weights._replace(embedding=true.weights.embedding * rng.lognormal(0, _EMBEDDING_NOISE))
         shaken = Sampler(true._replace(border_costs=true.border_costs + noise, weights=weights), sampler.offers, rng)
-        *_, end = shaken.cool(shaken.restored(best), settings.temperature, settings.cold, max(settings.steps // 2, 3000), 6)
+        *_, end = shaken.cool(shaken.restored(best), settings.temperature, settings.cold, steps, moments=6)
         draws.append(sampler.moment(sampler.restored(end), end.step, end.temperature))
     modes = [best]
     for draw in sorted(draws, key=lambda moment: moment.energy):

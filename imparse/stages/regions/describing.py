@@ -18,6 +18,11 @@ from .samples import Samples
 
 _MOST_REGIONS = 2**16 - 1
 
+# How these were set is not recorded.
+_RARE = 0.005  # the share under which a colour is left out of a palette
+_SOLID = 0.1  # a user's label with a smaller share of its pixels off its borders is scattered
+_FEW_SCATTERED = 16  # so many of those are always accepted
+
 
 def describe(
     image: Image, samples: Samples, labels: np.ndarray, sums: np.ndarray, models: Sequence[int], names: Sequence[int] = ()
@@ -60,7 +65,7 @@ def _parameters(means: np.ndarray, model: int, samples: Samples) -> dict[str, An
         return {"shading": (np.linalg.solve(moments + np.tril(moments, -1).T, products.T) @ OPPONENT).round(2)}
     if model == m.HISTOGRAM:
         shares = means[m.PALETTE : m.RESPONSES]
-        return {"palette": np.column_stack([(samples.centres @ OPPONENT).round().clip(0, 255), shares.round(3)])[shares >= 0.005]}
+        return {"palette": np.column_stack([(samples.centres @ OPPONENT).round().clip(0, 255), shares.round(3)])[shares >= _RARE]}
     if model == m.TEXTURE:
         variances = (means[m.SQUARES : m.PALETTE] - products[:, 0] ** 2).clip(0)
         responses = means[m.RESPONSES : m.CLUTTER_CODE].reshape(m.DIRECTIONS, m.BINS)
@@ -75,8 +80,8 @@ def numbered(given: np.ndarray, image: Image) -> tuple[np.ndarray, list[int]]:
     names, inverse = np.unique(values[image.opaque], return_inverse=True)
     labels[image.opaque] = inverse + 1
     flat = cv2.morphologyEx(labels.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) == 0
-    scattered = np.bincount(labels[flat], minlength=len(names) + 1)[1:] < 0.1 * np.bincount(labels.ravel())[1:]
-    if scattered.sum() > max(16, len(names) / 2):
+    scattered = np.bincount(labels[flat], minlength=len(names) + 1)[1:] < _SOLID * np.bincount(labels.ravel())[1:]
+    if scattered.sum() > max(_FEW_SCATTERED, len(names) / 2):
         raise InputError(
             f"the label image has {len(names)} values, most of them on stray pixels, as antialiasing or JPEG leaves them; "
             "save it as a PNG with hard edges"

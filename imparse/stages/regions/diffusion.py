@@ -15,8 +15,11 @@ from .atoms import Atoms
 from .models import COLOUR, COUNT, SQUARES, TERMS
 
 _RING = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
+
+# How these were set is not recorded.
 _LENGTH = 0.5  # nats for each of a pixel's eight neighbours that lies in another region
 _OUTLIER = 6.0  # the squared distance, in variances, beyond which a colour tells less and less
+_NOISE = 20  # grey levels squared, added to each atom's variance
 _TEMPERATURE = 0.1
 
 
@@ -30,9 +33,11 @@ def diffuse(
     """
     counts = sums[:, COUNT, None] + 1e-9
     means = sums[:, COLOUR:SQUARES:TERMS] / counts
-    variances = (sums[:, SQUARES : SQUARES + 3] / counts - means**2).mean(1).clip(0) + 20
+    variances = (sums[:, SQUARES : SQUARES + 3] / counts - means**2).mean(1).clip(0) + _NOISE
     looks = np.vstack([np.ones(4), np.column_stack([means, np.where(counts[:, 0] < 1e-6, np.inf, variances)])])
-    nearest, regions, tally = np.pad(atoms.labels, 1), np.r_[0, labels + 1].astype(np.int32), np.zeros(2, np.int64)
+    nearest = np.pad(atoms.labels, 1)
+    regions = np.r_[0, labels + 1].astype(np.int32)
+    tally = np.zeros(2, np.int64)
     borders = cv2.morphologyEx(regions[nearest].astype(np.float32), cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) > 0
     places = np.ascontiguousarray(np.argwhere(borders & (nearest > 0)))
     for _ in range(sweeps):
@@ -68,9 +73,8 @@ def _sweep(
             rise = _LENGTH * (our_all - their_all)
             if looks[atom, 3] < np.inf and looks[other, 3] < np.inf:
                 variance = (looks[atom, 3] + looks[other, 3]) / 2
-                rise += _misfit(colours[y - 1, x - 1], looks[other], variance) - _misfit(
-                    colours[y - 1, x - 1], looks[atom], variance
-                )
+                colour = colours[y - 1, x - 1]
+                rise += _misfit(colour, looks[other], variance) - _misfit(colour, looks[atom], variance)
             if accept(rng, rise, math.log(our_sides / their_sides), _TEMPERATURE):
                 nearest[y, x] = other
                 tally[1] += 1

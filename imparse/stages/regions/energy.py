@@ -1,4 +1,13 @@
-"""The posterior over partitions, their models, and the faces, text and curves in front of them, as an energy."""
+"""The posterior over partitions, their models, and the faces, text and curves in front of them, as an energy.
+
+    pixel code          the likelihood: each region's `code_length` under its model, tempered
+    embedding_scatter   how unlike the learned embedding is within each region
+    region_prior        a price for each region and for the root of its area (Tu and Zhu)
+    border_costs        the prior on the borders' length, less the boundary cue along them
+    rival_costs         each living face, text line or curve's own code
+
+The weights are in `RegionSettings`.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +19,12 @@ import numpy as np
 from imparse.runtime.kernel import lean_kernel
 
 from .models import AREA, EMBEDDING, SCATTER, TERMS, best_models, code_length
+from .settings import RegionSettings
+
+# How `detail` scales the weights. How these were set is not recorded.
+_DETAIL_RANGE = 4  # the coarseness at detail 0 over that at 1
+_FINER = 1.5  # the power of a coarseness under 1 by which borders get cheaper
+_COARSER = 0.8  # and of one over 1 by which they get dearer
 
 
 class Weights(NamedTuple):
@@ -36,7 +51,8 @@ class Rivals(NamedTuple):
 
     def beneath(self, atom_sums: np.ndarray, live: np.ndarray) -> np.ndarray:
         """The atoms' sums without the pixels that the living rivals take."""
-        left, parts = atom_sums.copy(), np.repeat(live, np.diff(self.part_starts))
+        left = atom_sums.copy()
+        parts = np.repeat(live, np.diff(self.part_starts))
         np.subtract.at(left, self.part_atoms[parts], self.part_sums[parts])
         return left
 
@@ -75,10 +91,12 @@ class Posterior(NamedTuple):
         """A state computed from scratch. Without `models`, each region takes its best."""
         atom_sums = self.rivals.beneath(self.atom_sums, live)
         border_costs = self.border_costs + self.rivals.explained(len(self.pairs), live)
-        sums, sizes = np.zeros_like(atom_sums), np.bincount(labels, minlength=len(labels))
+        sums = np.zeros_like(atom_sums)
+        sizes = np.bincount(labels, minlength=len(labels))
         np.add.at(sums, labels, atom_sums)
         models = best_models(sums) if models is None else models.copy()
-        costs, scratch = np.zeros(len(labels)), np.zeros((TERMS + 1, TERMS))
+        costs = np.zeros(len(labels))
+        scratch = np.zeros((TERMS + 1, TERMS))
         for slot in np.flatnonzero(sizes).tolist():
             costs[slot] = region_cost(sums[slot], int(models[slot]), self.weights, scratch)
         return State(labels.copy(), models, live.copy(), atom_sums, border_costs, sums, sizes, costs)
@@ -92,11 +110,54 @@ class Posterior(NamedTuple):
         return float(state.costs.sum() + state.border_costs @ self.cut(state.labels) + self.rivals.costs @ state.live)
 
 
+def coarseness(detail: float) -> float:
+    """1 at the detail of 0.5, for which the weights were fitted."""
+    return _DETAIL_RANGE ** (0.5 - detail)
+
+
+def region_weights(settings: RegionSettings, coarse: float) -> Weights:
+    return Weights(
+        pixels=settings.pixels / coarse,
+        embedding=settings.embedding / coarse,
+        area=settings.area * coarse**2,
+        region=settings.region * coarse**2,
+    )
+
+
+def border_price(settings: RegionSettings, coarse: float) -> float:
+    """The prior's cost for each pixel of border."""
+    return settings.border * coarse ** (_FINER if coarse < 1 else _COARSER)
+
+
+def border_costs(price: float, lengths: np.ndarray, cues: np.ndarray) -> np.ndarray:
+    """What each edge costs if it is a border, from its length and the integral of the boundary cue along it."""
+    return price * lengths - cues
+
+
+def rival_costs(gains: np.ndarray, saved: np.ndarray, earned: np.ndarray, credited: np.ndarray, weight: float) -> np.ndarray:
+    """The costs that make each rival worth its `gains` against the starting regions, which its pixels have `saved` so much.
+
+    A `credited` one has also beaten the best region that its pixels could form, which would have `earned` its outlines' cue.
+    """
+    return np.where(credited, saved.clip(max=0) - earned, saved) - weight * gains
+
+
+@lean_kernel
+def embedding_scatter(sums: np.ndarray) -> float:
+    """The sum of squared distances from the region's mean."""
+    scatter = sums[SCATTER]
+    for column in range(EMBEDDING, SCATTER):
+        scatter -= sums[column] ** 2 / sums[AREA]
+    return scatter
+
+
+@lean_kernel
+def region_prior(area: float, weights: Weights) -> float:
+    return weights.area * math.sqrt(area) + weights.region
+
+
 @lean_kernel
 def region_cost(sums: np.ndarray, model: int, weights: Weights, scratch: np.ndarray) -> float:
-    """The tempered code of a region's pixels, the scatter of its embedding, and the prior on its area."""
-    area, scatter = sums[AREA], sums[SCATTER]
-    for column in range(EMBEDDING, SCATTER):
-        scatter -= sums[column] ** 2 / area
-    prior = weights.area * math.sqrt(area) + weights.region
-    return weights.pixels * code_length(sums, model, scratch) + weights.embedding * scatter + prior
+    """All that a region pays, apart from its borders."""
+    pixels = weights.pixels * code_length(sums, model, scratch)
+    return pixels + weights.embedding * embedding_scatter(sums) + region_prior(sums[AREA], weights)

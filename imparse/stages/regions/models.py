@@ -35,6 +35,7 @@ EMBEDDING = AREA + 1
 SCATTER = EMBEDDING + 8
 COLUMNS = SCATTER + 1
 
+# How these were set is not recorded.
 NOISE = 3.0  # no model claims a variance below this, in grey levels squared
 FILTER_SHARE = 0.2  # the four filters overlap each other and the colour, so each counts for a fraction
 # The code of each bin of magnitude on an untextured surface.

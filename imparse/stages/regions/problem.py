@@ -15,7 +15,7 @@ from imparse.stages.rival import Rival
 
 from .atoms import Atoms, find_atoms
 from .chain import Sampler
-from .energy import Posterior, Rivals, State, Weights
+from .energy import Posterior, Rivals, State, border_costs, border_price, coarseness, region_weights, rival_costs
 from .flat_art import flat_cues, level_embedding
 from .merging import merge_heights
 from .models import AREA, COLOUR, COUNT, EMBEDDING, SCATTER, SQUARES, TERMS
@@ -24,10 +24,19 @@ from .rivals import pack_rivals
 from .samples import Samples, add_embedding, take_samples
 from .settings import RegionSettings
 
+# How these were set is not recorded.
 _BLANK = 1.0  # the cue against a border across blank paper
 _DOUBT = 1.0  # nats of gain under which a face or line is doubtful
 _BORDER_WORTH = 0.4  # about the share of its cue that a clear border keeps after the prior's cost
 _MIXED = 0.4  # next to a boundary cue above this, a pixel may mix two regions, and no model is fitted to it
+_HIGHEST_START = 0.9  # the start's threshold at the least detail
+
+# These shape only the proposals, and so how fast the chain mixes. How they were set is not recorded.
+_COLOUR_UNIT = 120  # the difference in colour that counts as much as one unit of the embedding
+_LEVELS = np.array([0.08, 0.13, 0.18, 0.23, 0.28, 0.36, 0.5])[:, None]  # the heights at which the hierarchies are cut
+_SOFT_LEVELS = _LEVELS[1:5:2]  # the mean cues under which soft bonds form
+_FIRMEST = 4  # nats against cutting a soft bond, at most
+_THINNING = 0.6  # the power of a cluster's size by which its seeds are thinned
 
 
 @dataclass(frozen=True)
@@ -49,41 +58,49 @@ class Evidence:
 def gather_evidence(image: Image, cues: Cues, rivals: Sequence[Rival]) -> Evidence:
     steps, blank = flat_cues(image.rgb)
     boundary = np.maximum(cues.boundary, steps) * ~blank
-    atoms, samples = find_atoms(image, boundary), take_samples(image)
-    owners = samples.on_grid(atoms.labels) - 1
+    atoms = find_atoms(image, boundary)
+    samples = take_samples(image)
     sampled = samples.unmixed(atoms.labels, cv2.dilate(boundary, None) > _MIXED, len(atoms.areas))
-    sums, at_cracks = samples.sums(sampled, len(atoms.areas)), atoms.at_cracks(boundary)
-    add_embedding(sums, owners, atoms.areas, cues.embedding)
+    sums = samples.sums(sampled, len(atoms.areas))
+    add_embedding(sums, samples.on_grid(atoms.labels) - 1, atoms.areas, cues.embedding)
+    at_cracks = atoms.at_cracks(boundary)
     packed = pack_rivals(rivals, atoms, samples, sampled, at_cracks)
-    gains, objects = np.array([r.gain for r in rivals], float), np.array([r.has_body for r in rivals], bool)
+    gains = np.array([rival.gain for rival in rivals], float)
     level_embedding(sums, packed.beneath(sums, gains > 0))
-    return Evidence(atoms, samples, sums, atoms.along(at_cracks - _BLANK * atoms.at_cracks(blank)), packed, gains, objects)
+    return Evidence(
+        atoms=atoms,
+        samples=samples,
+        sums=sums,
+        cues=atoms.along(at_cracks - _BLANK * atoms.at_cracks(blank)),
+        rivals=packed,
+        gains=gains,
+        objects=np.array([rival.has_body for rival in rivals], bool),
+    )
 
 
 def start_chain(evidence: Evidence, settings: RegionSettings, detail: float, rng: np.random.Generator) -> tuple[Sampler, State]:
     """The sampler, and the state from which it starts: greedy regions behind the rivals that their own stages accept."""
-    atoms, rivals, live = evidence.atoms, evidence.rivals._replace(costs=np.zeros(len(evidence.gains))), evidence.gains > 0
-    lengths, coarse = atoms.along(), 4 ** (0.5 - detail)
-    border = settings.border * coarse ** (1.5 if coarse < 1 else 0.8)
-    weights = Weights(
-        settings.pixels / coarse, settings.embedding / coarse, settings.area * coarse**2, settings.region * coarse**2
-    )
-    posterior = Posterior(atoms.pairs, evidence.sums, border * lengths - evidence.cues, weights, rivals)
+    atoms = evidence.atoms
+    lengths = atoms.along()
+    rivals = evidence.rivals._replace(costs=np.zeros(len(evidence.gains)))
+    coarse = coarseness(detail)
+    price = border_price(settings, coarse)
+    borders = border_costs(price, lengths, evidence.cues)
+    posterior = Posterior(atoms.pairs, evidence.sums, borders, region_weights(settings, coarse), rivals)
 
     # A doubtful rival does not get to shape the start, and has to hold its own against the borders that it would explain.
     sure = evidence.gains > np.where(evidence.objects, _DOUBT, _BORDER_WORTH * rivals.each(rivals.reliefs))
     cues = evidence.cues - rivals.explained(len(lengths), sure)
     heights = merge_heights(atoms.pairs, lengths, cues, atoms.areas, settings.smallest * coarse**2)
-    threshold = min(settings.start_threshold * border / max(settings.border, 1e-9), 0.9)
-    state = posterior.state(merged(len(atoms.areas), atoms.pairs, heights <= threshold), live)
+    threshold = min(settings.start_threshold * price / max(settings.border, 1e-9), _HIGHEST_START)
+    state = posterior.state(merged(len(atoms.areas), atoms.pairs, heights <= threshold), evidence.gains > 0)
 
     sampler = Sampler(posterior, _offers(evidence, lengths, cues, heights, rng), rng)
-    # Each rival's own stage measured its gain against the surface behind it, which here is the starting regions. A sure face
-    # or line has also beaten the best region that its pixels could form, which would earn the cue along its outlines.
+    # Each rival's own stage measured its gain against the surface behind it, which here is the starting regions.
     saved = sampler.gains(state) + rivals.each(rivals.reliefs * posterior.cut(state.labels)[rivals.relief_edges[:, 0]])
     earned = rivals.each(rivals.reliefs)
-    credited = evidence.objects & np.where(earned > 0, sure, live)
-    rivals.costs[:] = np.where(credited, saved.clip(max=0) - earned, saved) - settings.rivals * evidence.gains
+    credited = evidence.objects & np.where(earned > 0, sure, evidence.gains > 0)
+    rivals.costs[:] = rival_costs(evidence.gains, saved, earned, credited, settings.rivals)
     return sampler, state
 
 
@@ -95,11 +112,11 @@ def _offers(evidence: Evidence, lengths: np.ndarray, cues: np.ndarray, heights: 
     atoms, sums = evidence.atoms, evidence.sums
     embeddings = sums[:, EMBEDDING:SCATTER] / sums[:, AREA, None]
     colours = sums[:, COLOUR:SQUARES:TERMS] / (sums[:, COUNT, None] + 1e-9)
-    unlike = sum(((values[atoms.pairs[:, 0]] - values[atoms.pairs[:, 1]]) ** 2).sum(1) for values in (embeddings, colours / 120))
+    first, second = atoms.pairs.T
+    unlike = sum(((values[first] - values[second]) ** 2).sum(1) for values in (embeddings, colours / _COLOUR_UNIT))
     by_looks = merge_heights(atoms.pairs, lengths, 0.5 * cues + 0.5 * lengths * np.tanh(unlike), atoms.areas, 0)
-    levels = np.array([0.08, 0.13, 0.18, 0.23, 0.28, 0.36, 0.5])[:, None]
-    soft = 1 - np.exp(-np.minimum(lengths * (levels[1:5:2] - cues / lengths).clip(0), 4))
-    bonds = np.vstack([np.zeros(len(lengths)), soft, heights <= levels, by_looks <= levels])
+    soft = 1 - np.exp(-np.minimum(lengths * (_SOFT_LEVELS - cues / lengths).clip(0), _FIRMEST))
+    bonds = np.vstack([np.zeros(len(lengths)), soft, heights <= _LEVELS, by_looks <= _LEVELS])
     clusters = [merged(len(sums), atoms.pairs, row > 0.5) for row in bonds]
     sizes = np.array([np.bincount(cluster)[cluster] for cluster in clusters])
-    return Offers(bonds, np.ascontiguousarray(np.argwhere(rng.random(sizes.shape) < sizes**-0.6)))
+    return Offers(bonds, np.ascontiguousarray(np.argwhere(rng.random(sizes.shape) < sizes**-_THINNING)))

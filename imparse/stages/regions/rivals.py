@@ -13,6 +13,7 @@ from .atoms import Atoms
 from .energy import Rivals
 from .samples import Samples
 
+# How these were set is not recorded.
 _HALO = 3  # pixels around a rival that mix its colour with the ground's
 _SLIVER = 0.75  # an atom of which a rival covers more is a sliver
 

@@ -49,9 +49,8 @@ def find_regions(
     A higher `detail`, from 0 to 1, makes borders and regions cheaper, and so gives more of them.
     """
     if not image.opaque.any():
-        return Regions(
-            [], Partition(borders=[], chain=chain_record([], np.zeros((0, 2), int), 0.0, 0.0)), [rival.gain for rival in rivals]
-        )
+        chain = chain_record([], np.zeros((0, 2), int), 0.0, 0.0)
+        return Regions([], Partition(borders=[], chain=chain), [rival.gain for rival in rivals])
     evidence = gather_evidence(image, cues, rivals)
     sampler, state = start_chain(evidence, settings, detail, rng)
     run, samples = sample_and_anneal(sampler, state, settings)
@@ -101,7 +100,8 @@ def _finish(
 def _borders(evidence: Evidence, labels: np.ndarray, best: Moment, cuts: list[np.ndarray]) -> list[RegionBorder]:
     """The borders of the label image, each with the share of its length that the samples cut."""
     regions, lengths = atoms_of(labels), evidence.atoms.along()
-    sides, count = np.sort(_by_size(evidence, best)[1][evidence.atoms.pairs], axis=1), len(regions.areas)
+    sides = np.sort(_by_size(evidence, best)[1][evidence.atoms.pairs], axis=1)
+    count = len(regions.areas)
     codes, inverse = np.unique(sides[:, 0] * count + sides[:, 1], return_inverse=True)
     shares: Any = np.bincount(inverse, lengths * np.mean(cuts, 0)) / np.bincount(inverse, lengths) if cuts and len(codes) else []
     chances = dict(zip(codes.tolist(), np.clip(shares, 0, 1), strict=False))

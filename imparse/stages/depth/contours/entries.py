@@ -10,7 +10,8 @@ import numpy as np
 
 from imparse.document.depth import Contour
 
-from .primitives import KINDS, ROLES, Primitives
+from .dictionary import KINDS, ROLES
+from .primitives import Primitives
 from .segments import POINTS
 
 _FRONTS: dict[int, str] = {2: "left", -2: "right"}  # by the difference of the wings' roles
@@ -20,8 +21,11 @@ _ALIKE = np.array([_NAMES.index(name) for name in _NAMES])
 
 def contours(primitives: Primitives, zoom: np.ndarray, in_unit: Callable[[np.ndarray], np.ndarray]) -> list[Contour]:
     """One contour for each run of segments of one kind, at the working size; `zoom` is what the segments were cut with."""
-    segments, kinds, step = primitives.segments, _ALIKE[primitives.types], POINTS // 2
-    points, depths = (segments.points[:, ::step] + 0.5) / zoom - 0.5, in_unit(primitives.disparity[:, ::step]).astype(float)
+    segments = primitives.segments
+    kinds = _ALIKE[primitives.types]
+    step = POINTS // 2
+    points = (segments.points[:, ::step] + 0.5) / zoom - 0.5
+    depths = in_unit(primitives.disparity[:, ::step]).astype(float)
     starts = np.flatnonzero(np.diff(segments.strokes * len(KINDS) + kinds, prepend=-1, append=-1)).tolist()
     runs = sorted(pairwise(starts), key=lambda run: segments.strokes[run[0]])
     return [

@@ -9,10 +9,15 @@ import numpy as np
 from imparse.document.sketch import Sketch
 from imparse.geometry.polylines import resampled
 
+# How these were set is not recorded.
 POINTS = 7  # on each segment, both ends included
-_SPACING = 1.7
+_SPACING = 1.7  # pixels between them
 _PIXELS_PER_SEGMENT = 50  # at least, so that a picture full of strokes costs no more than a few photos
 ACROSS = np.array([2.0, 3.5, 5.0, 6.5])  # how far from the stroke a wing is read
+_STEEPEST_ALONG = 2  # a wing's slope along its stroke, in disparity from point to point
+_STEEPEST_OUTWARD = 1  # and away from it, in disparity a pixel
+_OPPOSITE = -0.8  # the cosine under which two arms of a junction continue each other
+
 SIDES = np.array([1, -1])  # left and right
 
 
@@ -36,7 +41,9 @@ class Segments(NamedTuple):
 
 def cut(sketch: Sketch, zoom: np.ndarray, area: int) -> Segments:
     """The most salient strokes, scaled by `zoom`, in segments of about ten pixels."""
-    strokes, pieces, room = [], [np.empty((0, POINTS, 2))], area // _PIXELS_PER_SEGMENT
+    strokes = []
+    pieces = [np.empty((0, POINTS, 2))]
+    room = area // _PIXELS_PER_SEGMENT
     for stroke in sorted(sketch.strokes, key=lambda stroke: -stroke.salience):
         line = np.ascontiguousarray((stroke.points + 0.5) * zoom - 0.5, np.float64)
         steps = line[1:] - line[:-1]
@@ -69,8 +76,8 @@ def wing_planes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Robust planes through (n, side, POINTS, ACROSS) values: their level along the stroke, and their outward slope."""
     half = POINTS // 2
     along = _median(values[:, :, -half:] - values[:, :, :half]) / (POINTS - half)
-    outward = (_median(values[..., 2:] - values[..., :2]) / (ACROSS[2] - ACROSS[0])).clip(-1, 1)
-    rise = along.clip(-2, 2)[..., None] * (np.arange(POINTS) - half)
+    outward = (_median(values[..., 2:] - values[..., :2]) / (ACROSS[2] - ACROSS[0])).clip(-_STEEPEST_OUTWARD, _STEEPEST_OUTWARD)
+    rise = along.clip(-_STEEPEST_ALONG, _STEEPEST_ALONG)[..., None] * (np.arange(POINTS) - half)
     return _median(values - rise[..., None] - outward[..., None, None] * ACROSS)[..., None] + rise, outward
 
 
@@ -97,10 +104,12 @@ def sectors(segments: Segments) -> Sectors:
     junction, angle = np.rint(tips * 4) @ [1, 1e6], np.arctan2(arms[:, 1], arms[:, 0])
     order = np.lexsort((angle, junction))
     _, first, group, degree = np.unique(junction[order], return_index=True, return_inverse=True, return_counts=True)
-    first, degree, places = first[group], degree[group], np.arange(order.size, dtype=np.intp)
+    first = first[group]
+    degree = degree[group]
+    places = np.arange(order.size, dtype=np.intp)
     following = order[np.where(places + 1 < first + degree, places + 1, first)]
     distinct = order // 2 != following // 2
     pairs = np.stack([order, following], 1)[distinct]
-    straight = (degree == 2) | (np.cos(angle[following] - angle[order]) < -0.8)
+    straight = (degree == 2) | (np.cos(angle[following] - angle[order]) < _OPPOSITE)
     # Angles grow clockwise on the screen, so the wedge lies on the first arm's right as it leaves, and on the second's left.
     return Sectors(pairs // 2, pairs % 2, (pairs % 2) ^ [1, 0], straight[distinct])

@@ -11,16 +11,23 @@ import numpy as np
 
 from imparse.geometry.polylines import arc_lengths, resampled, smoothed, tangents
 
-from .plate import Pull
+from .energy import Pull
 
-# Lengths are in pixels of a picture of `_AREA`, and scale with it.
+# Lengths are in pixels of a picture of `_AREA`, and scale with it. How these were set is not recorded.
 _AREA = 400 * 400
-_SPACING, _REACH = 5.0, 64
+_SPACING = 5.0  # between cross-sections
+_REACH = 64  # of a cross-section, to each side
 _WIDTHS = 3 * 1.13 ** np.arange(18)
-_SHORTEST, _LONGEST = 5, 250  # cross-sections
+_SHORTEST = 5  # cross-sections of a fold
+_LONGEST = 250
+_GROWTH = 4  # cross-sections by which it is lengthened at a time
 _SLENDER = 4  # length over width
 _GENTLEST = 0.25  # height over width
-_MOST = 150
+_HALF_WINDOW = 2.3  # widths from the crest to where a fold ends
+_BREAK = 0.6  # widths by which a crest may move sideways between cross-sections
+_WITHIN = 0.98  # the share of a cross-section that must lie on the object
+_TAKEN = 0.98  # an earlier fold's claim on a pixel that keeps later crests off it
+_MOST = 150  # strokes that are tried
 
 
 class Bells(NamedTuple):
@@ -40,7 +47,7 @@ def _bell_slope(offset: np.ndarray) -> np.ndarray:
 
 def _window(offset: np.ndarray) -> np.ndarray:
     """How much a place this many widths from the crest belongs to the fold."""
-    return np.exp(-((offset / 2.3) ** 6))
+    return np.exp(-((offset / _HALF_WINDOW) ** 6))
 
 
 @cache
@@ -68,7 +75,7 @@ def _fit_stroke(slopes: np.ndarray, mask: np.ndarray, stroke: np.ndarray, unit: 
     mean, bell_mean = profile @ windows, (windows * bells).sum(0)
     bell_variance = (windows * bells**2).sum(0) - bell_mean**2
     steepness = (profile @ (windows * bells) - mean * bell_mean) / bell_variance
-    explained = steepness**2 * bell_variance * (steepness > 0) * (seen @ windows > 0.98)
+    explained = steepness**2 * bell_variance * (steepness > 0) * (seen @ windows > _WITHIN)
     share = explained / (profile**2 @ windows - mean**2 + 1e-3)
     best = np.arange(len(points)), _along(share).argmax(1)
     shift, width = unit * shifts[best[1]], unit * widths[best[1]]
@@ -78,7 +85,7 @@ def _fit_stroke(slopes: np.ndarray, mask: np.ndarray, stroke: np.ndarray, unit: 
 
 def _runs(bells: Bells, good: np.ndarray) -> Iterator[Bells]:
     """The stretches of good cross-sections whose crests join up."""
-    jumps = abs((np.diff(bells.crest, axis=0) * bells.across[1:]).sum(1)) > 0.6 * bells.widths[1:]
+    jumps = abs((np.diff(bells.crest, axis=0) * bells.across[1:]).sum(1)) > _BREAK * bells.widths[1:]
     for run in np.split(np.arange(len(good)), np.flatnonzero(jumps | (good[1:] != good[:-1])) + 1):
         if good[run[0]] and len(run) >= _SHORTEST:
             table = smoothed(np.column_stack([part[run] for part in bells]), 3)
@@ -99,7 +106,8 @@ def _lay(bells: Bells, pull: Pull) -> None:
     won = claim > pull.weight[y, x]
     x, y = x[won], y[won]
     pull.axis[:, y, x] = across_x[won], across_y[won]
-    pull.target[y, x], pull.weight[y, x] = (base + height / width * _bell_slope(distance))[won], claim[won]
+    pull.target[y, x] = (base + height / width * _bell_slope(distance))[won]
+    pull.weight[y, x] = claim[won]
 
 
 def _lengthened(crest: np.ndarray, reach: float) -> np.ndarray:
@@ -118,14 +126,15 @@ def fit_folds(slopes: np.ndarray, mask: np.ndarray, strokes: list[np.ndarray], l
     def longest_run(line: np.ndarray) -> Bells | None:
         bells, share = _fit_stroke(slopes, cover, line, unit)
         taken = cv2.remap(pull.weight, bells.crest[None].astype(np.float32), None, cv2.INTER_NEAREST, borderValue=1)[0]
-        good = (share > least_fit) & (bells.heights > _GENTLEST * bells.widths) & (taken < 0.98)
+        good = (share > least_fit) & (bells.heights > _GENTLEST * bells.widths) & (taken < _TAKEN)
         return max(_runs(bells, good), key=lambda run: len(run.crest), default=None)
 
     lengths = np.array([arc_lengths(stroke)[-1] for stroke in strokes])
     for index in np.argsort(-lengths, kind="stable")[: min(_MOST, (lengths > _SHORTEST * _SPACING * unit).sum())]:
         fold, longer = None, longest_run(strokes[index])
         while longer and (not fold or len(fold.crest) < len(longer.crest) < _LONGEST):
-            fold, longer = longer, longest_run(_lengthened(longer.crest, 4 * _SPACING * unit))
+            fold = longer
+            longer = longest_run(_lengthened(longer.crest, _GROWTH * _SPACING * unit))
         if fold and np.ptp(fold.crest, axis=0).max() > _SLENDER * fold.widths.mean():
             _lay(fold, pull)
             folds.append(fold)

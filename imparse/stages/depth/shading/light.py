@@ -9,7 +9,13 @@ import numpy as np
 
 _LEVELS = np.arange(256) / 255
 _LINEAR = np.where(_LEVELS < 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4).astype(np.float32)
+
+# How these were set is not recorded.
 _SAMPLES = 6000
+_STEEPEST = 0.15  # the least z of a normal whose slopes are taken
+_LOWEST = 0.1  # the least z of a fitted light
+_UNLIT = 0.02  # the weight of a pixel that faces away from the light
+_PRIORS = (1e-4, 1e-4, 1e-9, 1e-3)  # for each pixel, against the light's x, y and z, and against a glow
 MISFIT = 0.12
 """An error in shade of this size is as likely to be a shadow, a gleam or a mark as a slope."""
 
@@ -37,7 +43,7 @@ def normals_of(slopes: np.ndarray) -> np.ndarray:
 
 
 def slopes_of(normals: np.ndarray) -> np.ndarray:
-    return np.stack([-normals[0], normals[1]]) / np.maximum(normals[2], 0.15)
+    return np.stack([-normals[0], normals[1]]) / np.maximum(normals[2], _STEEPEST)
 
 
 def fit_lighting(brightness: np.ndarray, normals: np.ndarray, direction: np.ndarray | None) -> Lighting:
@@ -49,15 +55,15 @@ def fit_lighting(brightness: np.ndarray, normals: np.ndarray, direction: np.ndar
     values, normals = brightness[::every].astype(float), normals[:, ::every].astype(float)
     axes = np.eye(3) if direction is None else direction[None]
     design = np.vstack([axes @ normals, np.ones_like(values)])
-    ridge = len(values) * np.diag([1e-4, 1e-4, 1e-9, 1e-3][-len(design) :])
+    ridge = len(values) * np.diag(_PRIORS[-len(design) :])
     weights = np.ones_like(values)
     for _ in range(6):
         solution = np.linalg.solve((design * weights) @ design.T + ridge, design @ (weights * values))
         light = solution[:-1] @ axes
         strength = max(float(np.linalg.norm(light)), 1e-4)
         lit = light @ normals
-        weights = (0.02 + (lit > 0)) / (1 + ((lit + solution[-1] - values) / (MISFIT * strength)) ** 2)
+        weights = (_UNLIT + (lit > 0)) / (1 + ((lit + solution[-1] - values) / (MISFIT * strength)) ** 2)
     if direction is None:
-        light[2] = max(light[2], 0.1 * strength)
+        light[2] = max(light[2], _LOWEST * strength)
         direction = light / np.linalg.norm(light)
     return Lighting(direction, strength, float(solution[-1]))

@@ -2,41 +2,19 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
 
-from .light import MISFIT, normals_of
+from .energy import Pull
 
+# How these were set is not recorded.
 _STEPS = 40  # of conjugate gradients, each time the terms are linearised
+_SOLVED = 3e-5  # the length of a residual at which they stop early
 _SLACK = 5e-5  # the weight that holds the surface level where nothing else does
-
-
-class Pull(NamedTuple):
-    """A term of the energy: at each pixel, `weight` times (`axis` . slopes - `target`) squared."""
-
-    axis: np.ndarray
-    """(2, rows, columns)."""
-    target: np.ndarray
-    weight: np.ndarray
-
-
-def shading_pull(slopes: np.ndarray, shade: np.ndarray, light: np.ndarray, weight: np.ndarray) -> Pull:
-    """Lambert's law, linearised at these slopes. Cauchy's weights let shadows and marks go unexplained."""
-    normals, (x, y, z) = normals_of(slopes), light.tolist()
-    cosine = x * normals[0] + y * normals[1] + z * normals[2]
-    axis = np.stack([cosine * normals[0] - x, y - cosine * normals[1]]) * normals[2]
-    error = shade - np.maximum(cosine, 0)
-    return Pull(axis, (axis * slopes).sum(0) + error, weight * (cosine > 0) / (1 + (error / MISFIT) ** 2))
-
-
-def slope_pulls(target: np.ndarray, weight: np.ndarray) -> list[Pull]:
-    """Both slopes drawn to a target, with errors measured as angles, so that steep places do not rule."""
-    flatness = 1 / (1 + target[0] ** 2 + target[1] ** 2)
-    turn = np.arctan2(target[1], target[0])
-    uphill, level = np.stack([np.cos(turn), np.sin(turn)]), np.stack([-np.sin(turn), np.cos(turn)])
-    return [Pull(uphill, np.hypot(*target), weight * flatness**2), Pull(level, 0 * turn, weight * flatness)]
 
 
 def _normal_equations(pulls: list[Pull]) -> tuple[np.ndarray, np.ndarray]:
@@ -91,21 +69,18 @@ class Plate:
         padded[: len(residual), : residual.shape[1]] = residual
         return cv2.idct(cv2.dct(padded) / self._spectrum)[: len(residual), : residual.shape[1]]
 
+    def _operator(self, apply: Callable[[np.ndarray], np.ndarray]) -> LinearOperator:
+        shape = self.corners.shape
+        return LinearOperator((self.corners.size,) * 2, lambda flat: apply(flat.reshape(shape)).ravel(), dtype=np.float32)
+
     def relax(self, pulls: list[Pull]) -> np.ndarray:
         """Move towards the minimum by conjugate gradients, and return the slopes."""
         weights, force = _normal_equations(pulls)
-        residual = _to_corners(force) - self._apply(weights, self.corners)
-        direction, before = np.zeros_like(residual), 1.0
-        for _ in range(_STEPS):
-            step = self._precondition(residual)
-            size = float(np.vdot(residual, step))
-            if size < 1e-9:
-                break
-            direction, before = step + size / before * direction, size
-            change = self._apply(weights, direction)
-            length = size / float(np.vdot(direction, change))
-            self.corners += length * direction
-            residual -= length * change
+        forward = self._operator(partial(self._apply, weights))
+        rough_inverse = self._operator(self._precondition)
+        start = self.corners.ravel()
+        corners, _ = cg(forward, _to_corners(force).ravel(), start, rtol=0, atol=_SOLVED, maxiter=_STEPS, M=rough_inverse)
+        self.corners = corners.reshape(self.corners.shape)
         return slopes_from(self.corners)
 
     @property

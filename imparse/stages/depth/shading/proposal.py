@@ -15,13 +15,16 @@ SIDE = 96
 _STRIDE = 16
 _ZOOMS = 0.75, 1.0, 1.25, 1.6
 _STEEPER = 1.15  # a mean of guesses is too flat; set on drawn solids
+_OPPOSED = -0.1  # the product of two lights across the picture under which they are on opposite sides; how set is not recorded
 
 
 def planes(brightness: np.ndarray, cover: np.ndarray, light: np.ndarray | None) -> np.ndarray:
     """The network's input, (6, rows, columns): linear and compressed brightness, transparency, and the light if it is known."""
     level = brightness / (np.sqrt((brightness**2 * cover).sum() / cover.sum()) + 1e-6)
     result = np.zeros((6, *cover.shape), np.float32)
-    result[0], result[1], result[2] = 2 * (level - 1).clip(max=2) * cover, 3 * (np.sqrt(level) - 1) * cover, 1 - cover
+    result[0] = 2 * (level - 1).clip(max=2) * cover
+    result[1] = 3 * (np.sqrt(level) - 1) * cover
+    result[2] = 1 - cover
     if light is not None:
         result[3:] = light[:, None, None]
     return result
@@ -57,7 +60,7 @@ def propose_normals(brightness: np.ndarray, mask: np.ndarray, light: np.ndarray 
 
     apparent = fit_lighting(brightness[mask], views(None, _ZOOMS[1:2])[:, mask], None).direction
     light = apparent if light is None else light
-    sense = -1 if apparent[:2] @ light[:2] < -0.1 else 1
+    sense = -1 if apparent[:2] @ light[:2] < _OPPOSED else 1
     normals = views(light * [sense, sense, 1], _ZOOMS)
     normals[:2] *= sense * _STEEPER
     return _unit(normals)

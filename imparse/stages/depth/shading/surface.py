@@ -14,15 +14,16 @@ from imparse.document.units import Frame
 from imparse.errors import InputError
 from imparse.image import Image, resized
 
+from .energy import Pull, bending, cohesion, fold_pull, proposal_pulls, shading_pull
 from .folds import fit_folds
 from .light import Lighting, fit_lighting, linear, normals_of, slopes_of
-from .plate import Plate, Pull, free_slopes, shading_pull, slope_pulls
+from .plate import Plate, free_slopes
 from .proposal import propose_normals
 from .settings import ShadingSettings
 
+# How these were set is not recorded.
 _ROUNDS = 3
-_SHARP = 2.0  # pixels of blur
-_TEAR = 0.3  # a proposed normal this far from the surface's probably lies at a hidden edge
+_RIM = 2  # pixels of the object's rim that are mixed with the backdrop, so that their shading is not used
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,13 @@ class Shaded:
 def from_shading(image: Image, sketch: Sketch, settings: ShadingSettings, light: tuple | None) -> Shaded:
     """The surface of one matte object of one colour. Transparent pixels are not part of it, and face the viewer."""
     direction = _direction(light)
-    height, normals = np.zeros(image.shape, np.float32), np.tile(np.array([0, 0, 1], np.float32), (*image.shape, 1))
+    height = np.zeros(image.shape, np.float32)
+    normals = np.tile(np.array([0, 0, 1], np.float32), (*image.shape, 1))
     if not image.opaque.any():
         return Shaded(height, normals, np.array([0.0, 0.0, 1.0]) if direction is None else direction, np.zeros(3), [])
     x, y, columns, rows = _object_box(image.opaque)
-    window, frame = np.s_[y : y + rows, x : x + columns], Frame.fitting((columns, rows), settings.size)
+    window = np.s_[y : y + rows, x : x + columns]
+    frame = Frame.fitting((columns, rows), settings.size)
     opaque = image.opaque[window]
     cover = resized(opaque.astype(np.float32), frame.working)
     colour = resized(linear(image.rgb[window]) * opaque[..., None], frame.working) / np.maximum(cover, 1e-6)[..., None]
@@ -68,7 +71,8 @@ def _object_box(opaque: np.ndarray) -> list[int]:
     """Its left, top, width and height, with a margin, so that a silhouette does not look like the picture's frame."""
     corner, size = np.reshape(cv2.boundingRect(opaque.view(np.uint8)), (2, 2))
     margin = size.max() // 25 + 1
-    low, high = (corner - margin).clip(0), np.minimum(corner + size + margin, opaque.shape[::-1])
+    low = (corner - margin).clip(0)
+    high = np.minimum(corner + size + margin, opaque.shape[::-1])
     return np.r_[low, high - low].tolist()
 
 
@@ -81,36 +85,29 @@ def _direction(light: tuple | None) -> np.ndarray | None:
     return scaled / np.linalg.norm(scaled)
 
 
-def _sharp_edges(strokes: list[Stroke], shape: tuple[int, ...]) -> np.ndarray:
-    """1 along the strokes that are sharp enough to be where one part hides another."""
-    lines = [np.rint(stroke.points).astype(np.int32) for stroke in strokes if stroke.blur < _SHARP]
-    return cv2.polylines(np.zeros(shape, np.float32), lines, False, 1, 2)
-
-
 def _solve(
     brightness: np.ndarray, mask: np.ndarray, strokes: list[Stroke], light: np.ndarray | None, settings: ShadingSettings
 ) -> tuple[np.ndarray, np.ndarray, Lighting, list[Fold]]:
     """Heights, slopes, light and folds, by Gauss-Newton steps from the proposal. The light is fitted again before each."""
     proposal = propose_normals(brightness, mask, light)
     inside = mask.astype(np.float32)
-    trusted = settings.shading_weight * cv2.erode(inside, None, iterations=2)  # the rim is mixed with the backdrop
+    trusted = settings.shading_weight * cv2.erode(inside, None, iterations=_RIM)
 
     def pulls(slopes: np.ndarray) -> tuple[list[Pull], Lighting]:
         normals = normals_of(slopes)
         lighting = fit_lighting(brightness[mask], normals[:, mask], light)
-        belief = inside / (1 + ((normals - proposal) ** 2).sum(0) / _TEAR**2)
         shading = shading_pull(slopes, lighting.shade(brightness), lighting.direction, trusted)
-        return [shading, *slope_pulls(slopes_of(proposal), belief)], lighting
+        return [shading, *proposal_pulls(normals, proposal, inside)], lighting
 
     slopes = free_slopes(pulls(slopes_of(proposal))[0])
     lines = [stroke.points for stroke in strokes if len(stroke.points) > 1 and settings.fold_weight]
     bells, along_folds = fit_folds(slopes, mask, lines, settings.fold_fit)
-    whole = 1 - settings.tearing * _sharp_edges(strokes, mask.shape) * (1 - along_folds.weight)
-    plate = Plate(settings.bending * inside * whole * (1 - along_folds.weight))
-    along_folds = along_folds._replace(weight=settings.fold_weight * along_folds.weight / (1 + along_folds.target**2) ** 2)
+    whole = cohesion(strokes, along_folds, settings)
+    plate = Plate(bending(whole, inside, along_folds, settings))
+    folded = fold_pull(along_folds, settings)
     for _ in range(_ROUNDS):
         terms, lighting = pulls(slopes)
-        joined = plate.relax([term._replace(weight=term.weight * whole) for term in (*terms, along_folds)])
+        joined = plate.relax([term._replace(weight=term.weight * whole) for term in (*terms, folded)])
         slopes = whole * joined + (1 - whole) * free_slopes(terms)  # a jump in height is not a slope
     folds = [Fold(id=i, points=fold.crest, widths=fold.widths, heights=fold.heights) for i, fold in enumerate(bells, 1)]
     return plate.height, slopes, lighting, folds

@@ -9,8 +9,17 @@ import numpy as np
 
 from imparse.image import resized
 
+# How these were set is not recorded.
 _CORNER_AREA = 160_000  # pixels of the pictures in which corners are paired
 _FEWEST = 12  # pairs of corners that make an estimate
+_NARROWEST = 48  # pixels across a picture in which corners are sought
+_MOST_TURN = 0.1  # radians
+_AGREES = 1  # pixels within which a pair agrees with an estimate
+_QUORUM = 0.15  # the share of the pairs that must
+_SPREADS = (1.5, 1, 0.7, 0.5, 0.4)  # pixels beyond which a pair fades, in each round of least squares
+_PRIORS = (1e-6, 1e-3, 0.02, 0.02, 0.02)  # against each of `_terms`
+_EXTENTS = (1, 0.4, 0.3, 0.1, 0.1)  # about how large each gets within the picture
+_NEGLIGIBLE = 0.25  # pixels of vertical error that are left as they are
 
 
 def texture(rgb: np.ndarray) -> np.ndarray:
@@ -64,30 +73,32 @@ class Misalignment:
     def between(cls, left: np.ndarray, right: np.ndarray, rng: np.random.Generator) -> Misalignment | None:
         """RANSAC over offset and turn, then reweighted least squares. None if too few corners agree."""
         side = max(left.shape[:2])
-        if min(shrunk(left, _CORNER_AREA).shape[:2]) < 48:
+        if min(shrunk(left, _CORNER_AREA).shape[:2]) < _NARROWEST:
             return None
         here, there = _paired_corners(left, right)
         if len(here) < _FEWEST:
             return None
-        terms, drop = np.stack(_terms(there[:, 0], here[:, 1], left.shape[:2]), 1), there[:, 1] - here[:, 1]
+        terms = np.stack(_terms(there[:, 0], here[:, 1], left.shape[:2]), 1)
+        drop = there[:, 1] - here[:, 1]
         a, b = rng.integers(len(drop), size=(2, 100))
-        turns = ((drop[a] - drop[b]) / (terms[a, 1] - terms[b, 1] + 1e-6)).clip(-0.1 * side, 0.1 * side)
+        turns = ((drop[a] - drop[b]) / (terms[a, 1] - terms[b, 1] + 1e-6)).clip(-_MOST_TURN * side, _MOST_TURN * side)
         misses = drop - drop[a, None] - turns[:, None] * (terms[:, 1] - terms[a, 1:2])
-        miss = misses[(abs(misses) < 1).sum(1).argmax()]
-        if (abs(miss) < 1).sum() < max(_FEWEST, 0.15 * len(drop)):
+        miss = misses[(abs(misses) < _AGREES).sum(1).argmax()]
+        if (abs(miss) < _AGREES).sum() < max(_FEWEST, _QUORUM * len(drop)):
             return None
-        for spread in (1.5, 1, 0.7, 0.5, 0.4):
+        for spread in _SPREADS:
             trusted = terms.T / (1 + (miss / spread) ** 2) ** 2
-            weights = np.linalg.solve(trusted @ terms + np.diag([1e-6, 1e-3, 0.02, 0.02, 0.02]), trusted @ drop)
+            weights = np.linalg.solve(trusted @ terms + np.diag(_PRIORS), trusted @ drop)
             miss = drop - terms @ weights
         return cls(weights / side)
 
     def undone(self, right: np.ndarray) -> np.ndarray:
         """The right view, at any size, with its rows level with the left view's."""
         shape, side = right.shape[:2], max(right.shape[:2])
-        if abs(self.weights) @ [1, 0.4, 0.3, 0.1, 0.1] * side < 0.25 or side >= 2**15:  # the limit of cv2.remap
+        if abs(self.weights) @ _EXTENTS * side < _NEGLIGIBLE or side >= 2**15:  # the limit of cv2.remap
             return right
-        x, y = np.arange(shape[1], dtype=np.float32)[None], np.arange(shape[0], dtype=np.float32)[:, None]
+        x = np.arange(shape[1], dtype=np.float32)[None]
+        y = np.arange(shape[0], dtype=np.float32)[:, None]
         terms, weights = _terms(x, y, shape), (self.weights * side).tolist()
         down = y + sum(weight * term for weight, term in zip(weights, terms, strict=True))
         # Under a pixel, a turn cannot be told from faults of rectification, which leave the columns right.

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+# How these were set is not recorded.
 _LEVELS = np.linspace(0.02, 0.98, 13)  # the quantiles that a tone curve passes through
 _GRID = 16  # cells across and down of the gain that varies over the view
 _REACH = 2.0  # in cells, over which that gain is averaged
-_FEWEST = 130
+_FEWEST = 130  # matched pixels that make an estimate
+_SAME_TONE = 3  # the mean difference of the quantiles, out of 255, up to which no tone curve is used
 
 
 class Samples(NamedTuple):
@@ -35,9 +37,11 @@ def equally_exposed(left: np.ndarray, right: np.ndarray, samples: Samples) -> tu
     ranks = (_LEVELS * len(samples.places)).astype(int)
     wanted, given = (np.sort(colours, 0, kind="stable")[ranks].astype(float) for colours in samples[:2])
     theirs = samples.theirs
-    if abs(wanted - given).mean() > 3:
+    if abs(wanted - given).mean() > _SAME_TONE:
         curves = np.stack([_tone_curve(*knots) for knots in zip(given.T, wanted.T, strict=True)], 1).astype(np.float32)
-        left, right, theirs = np.minimum(left, curves[-1]), cv2.LUT(right, curves[None]), np.take_along_axis(curves, theirs, 0)
+        left = np.minimum(left, curves[-1])
+        right = cv2.LUT(right, curves[None])
+        theirs = np.take_along_axis(curves, theirs, 0)
     return left, right * cv2.resize(_gains(samples.ours, theirs, samples.places), right.shape[1::-1])
 
 

@@ -12,7 +12,10 @@ from imparse.runtime.parallel import side_by_side
 
 from . import semiglobal
 from .costs import cost_volume, from_right
+from .energy import links
 from .settings import Smoothness, StereoSettings
+
+AGREEMENT = 1  # pixels of disparity within which two matches of a pixel are the same: the usual bound of a left-right check
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Matches:
 
 
 def _best(costs: np.ndarray, contrasts: np.ndarray, smoothness: Smoothness) -> tuple[np.ndarray, np.ndarray]:
-    return semiglobal.winners(semiglobal.aggregated(costs, semiglobal.links(contrasts, smoothness), smoothness))
+    return semiglobal.winners(semiglobal.aggregated(costs, links(contrasts, smoothness), smoothness))
 
 
 def partners(disparity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -44,7 +47,8 @@ def partners(disparity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def match(left: np.ndarray, right: np.ndarray, lowest: int, count: int, settings: StereoSettings) -> Matches:
-    costs, contrasts = cost_volume(left, right, lowest, count, settings), semiglobal.contrasts(left)
+    costs = cost_volume(left, right, lowest, count, settings)
+    contrasts = semiglobal.contrasts(left)
     (disparity, margin), (backwards, _) = side_by_side(
         [
             lambda: _best(costs, contrasts, settings.smoothness),
@@ -52,7 +56,7 @@ def match(left: np.ndarray, right: np.ndarray, lowest: int, count: int, settings
         ]
     )
     columns, inside = partners(disparity + lowest)
-    agreed = inside & (abs(np.take_along_axis(backwards, columns, 1) - disparity) < 1)
+    agreed = inside & (abs(np.take_along_axis(backwards, columns, 1) - disparity) < AGREEMENT)
     return Matches(lowest, costs, contrasts, disparity, margin, agreed, backwards)
 
 

@@ -26,6 +26,18 @@ from .survey import Survey, survey
 from .swap import seems_swapped
 
 _LARGEST = 1_200_000  # pixels at which the views are aligned, at most
+_MOST_DISPARITIES = 1000
+
+# Set between what true pairs and unrelated photos were seen to reach; see `_checked`.
+_NEXT_TO_NONE = 0.04  # the share of the texture with a sure match
+_FEW = 0.3
+_ALIKE_WITH_NONE = 0.92  # the resemblance that views then need
+_ALIKE_WITH_FEW = 0.78
+
+# How these were set is not recorded.
+_IDENTICAL = 0.999  # the resemblance of one picture given twice
+_NO_SHIFT = 0.005  # and the sum of its lowest and highest disparity, as shares of the width
+_OVERLAP = 0.25  # pixels by which a nearer pixel must pass another in the right view to hide it
 
 
 @dataclass(frozen=True)
@@ -79,17 +91,19 @@ def _checked(overview: Survey) -> list[str]:
     """
     if overview.matched is None:
         return ["the views have almost no texture to match, so the disparity is a guess"]
-    if overview.resemblance < (0.92 if overview.matched < 0.04 else 0.78 if overview.matched < 0.3 else 0):
+    doubtful = overview.matched < _FEW
+    needed = _ALIKE_WITH_NONE if overview.matched < _NEXT_TO_NONE else _ALIKE_WITH_FEW
+    if overview.resemblance < (needed if doubtful else 0):
         raise InputError("the views do not match: they show different scenes, or were not taken side by side")
-    if overview.resemblance > 0.999 and abs(overview.lowest + overview.highest) < 0.005:
+    if overview.resemblance > _IDENTICAL and abs(overview.lowest + overview.highest) < _NO_SHIFT:
         return ["the views show no parallax: they seem to be the same picture"]
-    return ["much of the left view has no sure match; see data/confidence.png"] if overview.matched < 0.3 else []
+    return ["much of the left view has no sure match; see data/confidence.png"] if doubtful else []
 
 
 def _search(working: tuple[int, int], overview: Survey, volume: float) -> tuple[tuple[int, int], int, int]:
     """The size to match at, so that the cost volume stays within its limit; the lowest disparity there, and their number."""
     span, (width, height) = overview.highest - overview.lowest, working
-    zoom = min((volume * 1e6 / (width * height * max(span * width, 2 * LANES))) ** (1 / 3), 1000 / (span * width), 1)
+    zoom = min((volume * 1e6 / (width * height * max(span * width, 2 * LANES))) ** (1 / 3), _MOST_DISPARITIES / (span * width), 1)
     zoom = min(zoom, (volume * 1e6 / (width * height * 2 * LANES)) ** 0.5)
     width, height = max(round(width * zoom), 1), max(round(height * zoom), 1)
     count = LANES * math.ceil(span * width / LANES)
@@ -101,7 +115,7 @@ def hidden_pixels(disparity: np.ndarray) -> np.ndarray:
     landing = np.arange(disparity.shape[1], dtype=np.float32) - disparity
     foremost = np.minimum.accumulate(landing[:, ::-1], axis=1)[:, ::-1]
     hidden = (landing < -0.5) | (landing > disparity.shape[1] - 0.5)
-    hidden[:, :-1] |= foremost[:, 1:] < landing[:, :-1] - 0.25
+    hidden[:, :-1] |= foremost[:, 1:] < landing[:, :-1] - _OVERLAP
     return hidden
 
 

@@ -54,7 +54,10 @@ def _cluster(features: np.ndarray, known: np.ndarray, centres: np.ndarray, size:
         for y in range(0, rows, stride):
             top = min(y // size, down - 1)
             for x in range(0, columns, stride):
-                left, nearest, best_i, best_j = min(x // size, across - 1), np.float32(1e30), 0, 0
+                left = min(x // size, across - 1)
+                nearest = np.float32(1e30)
+                best_i = 0
+                best_j = 0
                 most = np.float32((8 * _DISPARITY) ** 2 if known[y, x] else 0)
                 for i in range(max(top - 1, 0), min(top + 2, down)):
                     for j in range(max(left - 1, 0), min(left + 2, across)):
@@ -62,7 +65,9 @@ def _cluster(features: np.ndarray, known: np.ndarray, centres: np.ndarray, size:
                         for k in range(5):
                             distance += (features[y, x, k] - centres[i, j, k]) ** 2
                         if distance < nearest:
-                            nearest, best_i, best_j = distance, i, j
+                            nearest = distance
+                            best_i = i
+                            best_j = j
                 labels[y, x] = best_i * across + best_j
                 sums[best_i, best_j, _FEATURES] += 1
                 for k in range(_FEATURES):

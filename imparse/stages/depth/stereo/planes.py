@@ -6,25 +6,32 @@ import numpy as np
 
 from imparse.runtime.kernel import kernel, vector_kernel
 
-from .fusion import CANDIDATES, Evidence, fused
+from .energy import CANDIDATES, Evidence
+from .fusion import fused
 from .patches import Patches
 from .settings import StereoSettings
 
+# How these were set is not recorded.
 _DIFFUSIONS = (0, 2, 6, 16)  # further rounds before each fit, which so draws on ever more of a surface
 _CELLS = ((30, 60, 160), (30, 90, 400))  # pixels across the cells in which one patch's plane is offered to all, in turn
 _TILT = np.array([0.06, 0.3])  # the spread of the random slopes tried in the smallest cells, across and down
 _TRIED = 64  # planes among which the dominant ones are sought
 _ON_PLANE = 0.4  # pixels of disparity within which a patch lies on such a plane
+_FIRST_SPREADS = (1e4, 3.0)  # pixels of disparity beyond which a match fades from the first two fits
+_SPREAD = 1.0  # and from later ones
+_HALF_FLOW = 30  # the squared strength of a border that lets half as much diffuse as the firmest
+_STEEPEST_ACROSS = 0.8  # of a plane, in disparity a pixel
+_STEEPEST_DOWN = 2
 
 
 def planar_disparity(patches: Patches, evidence: Evidence, settings: StereoSettings, rng: np.random.Generator) -> np.ndarray:
     """The piecewise planar surface that best explains the costs. The first matches propose the planes."""
     labels, planes = patches.labels, np.zeros((len(patches.centres), 3))
     disparity, trust = evidence.disparity, evidence.trust * evidence.weights
-    for spread in (1e4, 3.0):
+    for spread in _FIRST_SPREADS:
         planes = _fitted(_moments(labels, planes, disparity, trust + np.float32(1e-3), spread))
     for number in range(settings.rounds):
-        moments = _moments(labels, planes, disparity, trust, 1.0)
+        moments = _moments(labels, planes, disparity, trust, _SPREAD)
         fits = _widening_fits(moments.copy(), planes, patches)
         offers = [
             _offered(fits[1] if (k + number) % 2 else planes, moments[:, 0], patches, size, _TILT * (k == 0), rng)
@@ -32,7 +39,7 @@ def planar_disparity(patches: Patches, evidence: Evidence, settings: StereoSetti
         ]
         planes = fused(np.stack([planes, *fits, *offers], 2), patches, evidence, settings)
         if number % 2 == 0:
-            dominant = _dominant(planes, _moments(labels, planes, disparity, trust, 1.0), patches, rng)
+            dominant = _dominant(planes, _moments(labels, planes, disparity, trust, _SPREAD), patches, rng)
             planes = fused(np.stack(np.broadcast_arrays(planes, *dominant), 2), patches, evidence, settings)
     across, down, level = (values[labels] for values in planes.T.astype(np.float32))
     x, y = np.arange(labels.shape[1], dtype=np.float32), np.arange(len(labels), dtype=np.float32)[:, None]
@@ -45,7 +52,7 @@ def _widening_fits(moments: np.ndarray, planes: np.ndarray, patches: Patches) ->
     gaps = difference[:, 0] * patches.middles[:, 0] + difference[:, 1] * patches.middles[:, 1] + difference[:, 2]
     flow, fits = patches.strengths**2 / (1 + gaps**2), []
     for rounds in _DIFFUSIONS:
-        _diffuse(moments, patches.pairs, 0.5 * flow / (flow + 30), rounds)
+        _diffuse(moments, patches.pairs, 0.5 * flow / (flow + _HALF_FLOW), rounds)
         fits.append(_fitted(moments))
     return fits
 
@@ -96,9 +103,15 @@ def _moments(labels: np.ndarray, planes: np.ndarray, disparity: np.ndarray, trus
 
 def _fitted(moments: np.ndarray) -> np.ndarray:
     x, y, xx, xy, yy, d, dx, dy = moments.T[1:] / np.maximum(moments[:, 0], 1e-30)
-    xx, xy, yy, dx, dy = xx - x * x + 0.1, xy - x * y, yy - y * y + 0.1, dx - d * x, dy - d * y
+    # Moments about the centre. A little is added to the variances, so that matches on one line give a level plane.
+    xx = xx - x * x + 0.1
+    yy = yy - y * y + 0.1
+    xy = xy - x * y
+    dx = dx - d * x
+    dy = dy - d * y
     determinant = xx * yy - xy * xy
-    across, down = ((dx * yy - dy * xy) / determinant).clip(-0.8, 0.8), ((dy * xx - dx * xy) / determinant).clip(-2, 2)
+    across = ((dx * yy - dy * xy) / determinant).clip(-_STEEPEST_ACROSS, _STEEPEST_ACROSS)
+    down = ((dy * xx - dx * xy) / determinant).clip(-_STEEPEST_DOWN, _STEEPEST_DOWN)
     return np.stack([across, down, d - across * x - down * y], 1)
 
 

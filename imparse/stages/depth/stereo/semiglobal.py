@@ -7,6 +7,7 @@ import numpy as np
 
 from imparse.runtime.kernel import kernel, lean_kernel
 
+from .energy import penalties
 from .lanes import LANES, least, load, numbered, store
 from .settings import Smoothness
 
@@ -23,18 +24,14 @@ def contrasts(rgb: np.ndarray) -> np.ndarray:
     return steps
 
 
-def links(contrast: np.ndarray, smoothness: Smoothness) -> np.ndarray:
-    """How firmly neighbours hold together, up to 1."""
-    return smoothness.floor + (1 - smoothness.floor) * np.exp(contrast / -smoothness.contrast)
-
-
 def aggregated(costs: np.ndarray, strength: np.ndarray, smoothness: Smoothness) -> np.ndarray:
     """int16 costs of each pixel's disparities, given its four quadrants and the `strength` of the links.
 
     Here and below, the number of disparities is a multiple of `LANES`.
     """
-    steps, jumps = (smoothness.step * np.sqrt(strength)).astype(np.int16), (smoothness.jump * strength).astype(np.int16)
-    totals, (_, columns, count) = np.zeros(costs.shape, np.int16), costs.shape
+    steps, jumps = penalties(strength, smoothness)
+    _, columns, count = costs.shape
+    totals = np.zeros(costs.shape, np.int16)
     for upwards in (0, 1):
         paths, lows = np.full((2, columns + 1, count + 2), _NEVER, np.int16), np.zeros((2, columns + 1), np.int16)
         paths[..., 1:-1] = 0

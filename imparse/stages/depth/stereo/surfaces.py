@@ -6,37 +6,40 @@ import cv2
 import numpy as np
 
 from imparse.image import resized
-from imparse.runtime.kernel import kernel, lean_kernel, vector_kernel
+from imparse.runtime.kernel import kernel
 from imparse.stages.cues.stage import Cues
 
 from ..contours.primitives import Primitives, find_primitives
 from ..contours.segments import Segments, pixels
 from ..settings import DepthSettings
-from . import semiglobal
-from .costs import MARGIN
-from .fusion import Evidence
-from .matching import Matches, filled_from_behind, without_speckles
+from . import energy, semiglobal
+from .energy import LAST_PASS, Evidence
+from .matching import AGREEMENT, Matches, filled_from_behind, without_speckles
 from .patches import find_patches
 from .planes import planar_disparity
-from .settings import Smoothness
 from .walls import Walls
 
-_HIDDEN = 10  # over a typical match: the cost of an unmatched pixel at a disparity that the right view could not show
-_SPOILT = 15  # over that: the most it costs at any other, since gloss or noise may have spoilt its match
-_CLEAR = 600  # the margin of a first match that is fully trusted
-_BETWEEN_PATCHES = Smoothness(floor=0.05)
-_LAST_PASS = Smoothness(step=40, jump=500, ground=1, contrast=5, floor=0.1)
+# How these were set is not recorded.
 _SPECKLE = 30  # pixels of one surface that make its first matches count; an unconfirmed one needs twice as many
+_ISLAND_GAP = 1.7  # the step in disparity that cuts such an island off
+_UPRIGHT = 0.5  # the sine of a stroke's angle with the rows, over which it can be matched
+_STROKE_MARGIN = 5  # for each of its points, by which its best match must beat the next
+_JUMP = 3  # pixels of disparity, within 5 x 5 pixels, that make a jump
+_DOUBT_AT_JUMPS = 0.4  # the share of confidence that is lost there
+_LIKENESS = 30  # the summed difference in colour over which a vote in the median there weakens by 1/e
+_OUTVOTED = 1.5  # pixels of disparity from that median beyond which a pixel takes it
 
 
 def fill(
     matches: Matches, rgb: np.ndarray, segments: Segments, cues: Cues, settings: DepthSettings, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, Primitives]:
     """Dense disparity, counted from `matches.lowest`; its confidence; and the 3D sketch. The costs are used up."""
-    costs, first, stereo = matches.costs, matches.disparity, settings.stereo
+    costs = matches.costs
+    first = matches.disparity
+    stereo = settings.stereo
     known = without_speckles(first, matches.agreed, _SPECKLE)
     axis = _stroke_disparities(segments, costs)
-    _excuse_unmatched(costs, known, matches.backwards, matches.lowest, _typical_cost(costs, first, known) + _HIDDEN)
+    energy.excuse_unmatched(costs, known, matches.backwards, matches.lowest, _typical_cost(costs, first, known))
 
     def misfit(at: tuple[np.ndarray, np.ndarray], disparity: np.ndarray) -> np.ndarray:
         return costs[*at, (disparity + 0.5).astype(np.intp).clip(0, costs.shape[2] - 1)]
@@ -44,22 +47,24 @@ def fill(
     def walls_on(dense: np.ndarray) -> Walls:
         return Walls.of(find_primitives(segments, dense, axis, misfit, cues.figure, settings.contours, rng), first.shape)
 
-    rough, trust = filled_from_behind(first, known), known * np.minimum(matches.margin / _CLEAR, 1)
-    own, boundary = _own_evidence(matches.contrasts), np.pad(resized(cues.boundary, first.shape[::-1]).clip(0, 1), (0, 1), "edge")
-    evidence = Evidence(costs, own, first, trust, matches.lowest + costs.shape[2])
-    strength = semiglobal.links(matches.contrasts, _BETWEEN_PATCHES) * (1 - boundary) ** stereo.boundary
+    rough = filled_from_behind(first, known)
+    trust = known * energy.trust_in(matches.margin)
+    evidence = Evidence(costs, energy.own_evidence(matches.contrasts), first, trust, rim=matches.lowest + costs.shape[2])
+    boundary = np.pad(resized(cues.boundary, first.shape[::-1]).clip(0, 1), (0, 1), "edge")
+    strength = energy.links(matches.contrasts, energy.BETWEEN_PATCHES) * (1 - boundary) ** stereo.boundary
     if stereo.strokes:
         walls = walls_on(rough)
         evidence, rough = _bounded(evidence, rough, walls, stereo.control)
         strength = walls.weakened(strength, stereo)
     planar = planar_disparity(find_patches(rgb, rough, known, strength, stereo.patch), evidence, stereo, rng)
 
-    walls, strength = walls_on(planar), semiglobal.links(matches.contrasts, _LAST_PASS)
+    walls = walls_on(planar)
+    strength = energy.links(matches.contrasts, LAST_PASS)
     if stereo.strokes:
         planar, strength = walls.trimmed(planar), walls.cut(strength)
-    _draw_towards(costs, planar, np.float32(stereo.plane))
-    disparity, _ = semiglobal.winners(semiglobal.aggregated(costs, strength, _LAST_PASS))
-    disparity = _tidied(disparity, known & (abs(disparity - first) < 1), rgb)
+    energy.draw_towards(costs, planar, np.float32(stereo.plane))
+    disparity, _ = semiglobal.winners(semiglobal.aggregated(costs, strength, LAST_PASS))
+    disparity = _tidied(disparity, known & (abs(disparity - first) < AGREEMENT), rgb)
     return disparity, _confidence(disparity, first, trust), walls.primitives
 
 
@@ -69,22 +74,21 @@ def _bounded(evidence: Evidence, rough: np.ndarray, walls: Walls, control: float
     An occluding edge belongs to its front wing, so there its evidence counts in full, and behind it spilt matches do not count.
     """
     trimmed, (placed, level) = walls.trimmed(rough), walls.controls()
-    weights, disparity, trust = evidence.weights.copy(), evidence.disparity.copy(), evidence.trust * (trimmed == rough)
+    weights = evidence.weights.copy()
+    disparity = evidence.disparity.copy()
+    trust = evidence.trust * (trimmed == rough)
     weights[walls.fronts()] = 1
-    trust[placed], disparity[placed], trimmed[placed] = control * (1 - evidence.weights[placed]), level, level
+    trust[placed] = control * (1 - evidence.weights[placed])
+    disparity[placed] = level
+    trimmed[placed] = level
     return evidence._replace(weights=weights, disparity=disparity, trust=trust), trimmed
 
 
 def _stroke_disparities(segments: Segments, costs: np.ndarray) -> np.ndarray:
     """Where each segment's own pixels match best. NaN if it runs along the rows, or matches about as well elsewhere."""
     best, margin = semiglobal.winners(costs[pixels(segments.points, costs.shape)].sum(1, dtype=np.int16)[None])
-    return np.where((abs(segments.normals[..., 0]).mean(1) > 0.5) & (margin[0] > 5 * segments.points.shape[1]), best[0], np.nan)
-
-
-def _own_evidence(contrasts: np.ndarray) -> np.ndarray:
-    """How far each pixel's cost is its own, up to 1. A blank pixel beside a strong edge matches wherever that edge does."""
-    local = cv2.blur(np.maximum(contrasts[0], contrasts[1]), (2, 2), anchor=(0, 0))[:-1, :-1] + 1
-    return np.minimum(2 * local / cv2.dilate(local, np.ones((2 * MARGIN + 1,) * 2, np.uint8)), 1)
+    upright = abs(segments.normals[..., 0]).mean(1) > _UPRIGHT
+    return np.where(upright & (margin[0] > _STROKE_MARGIN * segments.points.shape[1]), best[0], np.nan)
 
 
 def _typical_cost(costs: np.ndarray, disparity: np.ndarray, known: np.ndarray) -> int:
@@ -94,37 +98,16 @@ def _typical_cost(costs: np.ndarray, disparity: np.ndarray, known: np.ndarray) -
     return int(paid.sum()) // max(len(paid), 1)
 
 
-@lean_kernel
-def _excuse_unmatched(costs: np.ndarray, known: np.ndarray, backwards: np.ndarray, lowest: int, hidden: int) -> None:
-    """An unmatched pixel need not resemble its partner if that lies outside the right view, or shows something nearer."""
-    rows, columns, count = costs.shape
-    for y in range(rows):
-        for x in range(columns):
-            for d in range(0 if known[y, x] else count):
-                partner = x - lowest - d
-                shown = 0 <= partner < columns and backwards[y, partner] <= d + 1
-                costs[y, x, d] = min(costs[y, x, d], hidden + _SPOILT) if shown else hidden
-
-
-@vector_kernel
-def _draw_towards(costs: np.ndarray, planar: np.ndarray, weight: np.float32) -> None:
-    for y in range(costs.shape[0]):
-        for x in range(costs.shape[1]):
-            level = planar[y, x]
-            for d in range(costs.shape[2]):
-                costs[y, x, d] += np.int32(weight * min(abs(np.float32(np.int32(d)) - level), np.float32(2)))
-
-
 def _near_jumps(disparity: np.ndarray) -> np.ndarray:
-    return cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) > 3
+    return cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) > _JUMP
 
 
 def _tidied(disparity: np.ndarray, confirmed: np.ndarray, rgb: np.ndarray) -> np.ndarray:
     """Without small islands that no match confirms, and with each pixel at a jump on the side that it resembles."""
-    disparity = filled_from_behind(
-        disparity, confirmed | without_speckles(disparity, np.ones_like(confirmed), 2 * _SPECKLE, gap=1.7)
-    )
-    weights, votes = np.exp(np.arange(3 * 256) / -30), np.zeros((2, int(disparity.max()) + 2))
+    large = without_speckles(disparity, np.ones_like(confirmed), 2 * _SPECKLE, _ISLAND_GAP)
+    disparity = filled_from_behind(disparity, confirmed | large)
+    weights = np.exp(np.arange(3 * 256) / -_LIKENESS)
+    votes = np.zeros((2, int(disparity.max()) + 2))
     return cv2.medianBlur(_weighted_median(disparity, rgb, _near_jumps(disparity), weights, votes), 3)
 
 
@@ -146,9 +129,11 @@ def _weighted_median(
                         apart += int(abs(np.int32(rgb[y, x, channel]) - np.int32(rgb[i, j, channel])))
                     votes[0, whole] += weights[apart]
                     votes[1, whole] += weights[apart] * disparity[i, j]
-                    left, low, high = left + weights[apart] / 2, min(low, whole), max(high, whole)
+                    left += weights[apart] / 2
+                    low = min(low, whole)
+                    high = max(high, whole)
             for whole in range(low, high + 1):
-                if 0 < left <= votes[0, whole] and abs(whole - disparity[y, x]) > 1.5:
+                if 0 < left <= votes[0, whole] and abs(whole - disparity[y, x]) > _OUTVOTED:
                     result[y, x] = votes[1, whole] / votes[0, whole]
                 left -= votes[0, whole]
                 votes[0, whole] = votes[1, whole] = 0
@@ -157,4 +142,5 @@ def _weighted_median(
 
 def _confidence(disparity: np.ndarray, first: np.ndarray, trust: np.ndarray) -> np.ndarray:
     """How clear the matches around a pixel were that the result has kept; less beside a jump."""
-    return cv2.blur(trust * (abs(disparity - first) < 1), (5, 5)).clip(0, 1) * (1 - np.float32(0.4) * _near_jumps(disparity))
+    kept = cv2.blur(trust * (abs(disparity - first) < AGREEMENT), (5, 5)).clip(0, 1)
+    return kept * (1 - np.float32(_DOUBT_AT_JUMPS) * _near_jumps(disparity))

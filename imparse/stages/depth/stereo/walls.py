@@ -8,10 +8,17 @@ import numpy as np
 
 from imparse.runtime.kernel import kernel
 
-from ..contours.primitives import AXIS, PLANES, Primitives
+from ..contours.dictionary import AXIS, PLANES
+from ..contours.primitives import Primitives
 from .settings import StereoSettings
 
-_WING, _LINE = 4.0, 1.5  # pixels on each side that an occluding stroke governs, and that any stroke covers
+# How these were set is not recorded.
+_WING = 4.0  # pixels on each side that an occluding stroke governs
+_LINE = 1.5  # and that any stroke covers
+_CUT = 1.2  # and within which links across an occluding stroke are cut
+_ALONG = 1.3  # pixels along a stroke that one of its points claims, each way
+_OFF_OWN = 1.5  # pixels of disparity from its own wing beyond which a pixel has spilt over
+_ON_OTHER = 2  # if it is within this of the other wing
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,9 @@ class Walls:
 
     @classmethod
     def of(cls, primitives: Primitives, shape: tuple[int, ...]) -> Walls:
-        segments, nearest, offset = primitives.segments, np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+        segments = primitives.segments
+        nearest = np.zeros(shape, np.int32)
+        offset = np.zeros(shape, np.float32)
         # Occluding segments reach farther, and claim pixels from the others.
         reach = np.where(_occluding(primitives), _WING, _LINE)
         _claim(segments.points, segments.normals, reach, np.full(shape, 1e9, np.float32), nearest, offset)
@@ -46,14 +55,17 @@ class Walls:
     def cut(self, strength: np.ndarray) -> np.ndarray:
         """The links between pixels, without those that cross an occluding stroke."""
         side, whole = np.zeros(strength.shape[1:], np.int8), np.ones(strength.shape, bool)
-        side[self.pixels] = np.sign(self.offset) * (_occluding(self.primitives)[self.segment] & (abs(self.offset) < 1.2))
-        whole[0, :, 1:], whole[1, 1:] = side[:, 1:] * side[:, :-1] >= 0, side[1:] * side[:-1] >= 0
+        side[self.pixels] = np.sign(self.offset) * (_occluding(self.primitives)[self.segment] & (abs(self.offset) < _CUT))
+        whole[0, :, 1:] = side[:, 1:] * side[:, :-1] >= 0
+        whole[1, 1:] = side[1:] * side[:-1] >= 0
         return strength * whole
 
     def trimmed(self, disparity: np.ndarray) -> np.ndarray:
         """The disparity, with whatever has spilt over an occluding stroke put back on the plane of the wing that it lies in."""
-        here, own = disparity[self.pixels], self._levels
-        spilt = (abs(here - own) > 1.5) & (abs(here - self.primitives.wings[self.segment, 1 - self._sides, self.point]) < 2)
+        here = disparity[self.pixels]
+        own = self._levels
+        other = self.primitives.wings[self.segment, 1 - self._sides, self.point]
+        spilt = (abs(here - own) > _OFF_OWN) & (abs(here - other) < _ON_OTHER)
         trimmed = disparity.copy()
         trimmed[self.pixels] = np.where(spilt & _occluding(self.primitives)[self.segment], own, here)
         return trimmed
@@ -90,10 +102,16 @@ def _claim(
     """Give each pixel within reach the number, from 1, of its nearest point, and its distance to the left of that."""
     for i in range(len(points)):
         for k in range(points.shape[1]):
-            px, py, nx, ny = points[i, k, 0], points[i, k, 1], normals[i, k, 0], normals[i, k, 1]
+            px = points[i, k, 0]
+            py = points[i, k, 1]
+            nx = normals[i, k, 0]
+            ny = normals[i, k, 1]
             for y in range(max(int(py - reach[i]), 0), min(int(py + reach[i] + 2), least.shape[0])):
                 for x in range(max(int(px - reach[i]), 0), min(int(px + reach[i] + 2), least.shape[1])):
-                    across, along = (x - px) * nx + (y - py) * ny, (x - px) * ny - (y - py) * nx
+                    across = (x - px) * nx + (y - py) * ny
+                    along = (x - px) * ny - (y - py) * nx
                     distance = (across * across + along * along) / reach[i]
-                    if abs(along) < 1.3 and abs(across) < reach[i] and distance < least[y, x]:
-                        least[y, x], nearest[y, x], offset[y, x] = distance, i * points.shape[1] + k + 1, across
+                    if abs(along) < _ALONG and abs(across) < reach[i] and distance < least[y, x]:
+                        least[y, x] = distance
+                        nearest[y, x] = i * points.shape[1] + k + 1
+                        offset[y, x] = across
