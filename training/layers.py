@@ -16,6 +16,7 @@ from imparse.geometry.rasters import at_points
 from imparse.image import Image
 from imparse.stages.cues.settings import CueSettings
 from imparse.stages.cues.stage import find_cues
+from imparse.stages.layers.evidence import OrderCues
 from imparse.stages.layers.scene import build_scene
 from imparse.stages.layers.settings import LayerSettings
 
@@ -32,7 +33,7 @@ def border_rows(path: Path) -> np.ndarray:
     folder, image = path.parent.parent, Image.of(read_rgb(path))
     labels = cv2.imread(str(folder / "given" / f"{path.stem}.png"), cv2.IMREAD_UNCHANGED).astype(np.int32)
     truth = np.load(folder / "truth" / f"{path.stem}.npz")
-    scene = build_scene(image.rgb, labels, find_cues(image, CueSettings()).figure, None, LayerSettings())
+    scene = build_scene(image.rgb, labels, OrderCues(find_cues(image, CueSettings()).figure), LayerSettings())
     votes, borders = np.zeros((len(scene.looks.areas),) * 2), scene.borders
     np.add.at(votes, tuple(at_points(scene.contours.nodes, truth["points"] + k * truth["towards_figure"]) for k in (3, -3)), 1)
     ahead, total = votes[*borders.pairs.T], (votes + votes.T)[*borders.pairs.T]
