@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -109,8 +110,13 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     return msgspec.convert(msgspec.to_builtins(settings) | {"version": __version__}, Settings)
 
 
+@cache
+def _fields(kind: type) -> dict[str, Any]:
+    return {field.name: field for field in msgspec.structs.fields(kind)} if issubclass(kind, Options) else {}
+
+
 def _with(options: Any, path: list[str], value: Any, key: str) -> Any:
-    fields = {field.name: field for field in msgspec.structs.fields(options)} if isinstance(options, Options) else {}
+    fields = _fields(type(options))  # type: ignore[arg-type]
     if path[0] not in fields:
         raise SettingsError(f"unknown setting '{key}'" + (f"; choose from {', '.join(fields)}" if fields else ""))
     if len(path) > 1:

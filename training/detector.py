@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import safetensors.numpy
@@ -15,14 +16,15 @@ from imparse.runtime.conversion import detector
 from imparse.runtime.fetching import original
 from imparse.runtime.networks import session
 from imparse.stages.features.stage import CELL, fitted
-from training.features import arguments, images_of, read_rgb
+from training.arguments import trainer_parser
+from training.features import images_of, read_rgb
 
 _TAIL, _ROOM = 1e-5, 1.15  # the share of values left out at each end, and the room added beyond that
 _IMAGE = (-2.12, 2.64)  # black and white, standardised
 
 
-def main() -> None:
-    options = arguments(__doc__, "detector-ranges.json").parse_args()
+def main(words: Sequence[str] | None = None) -> None:
+    options = trainer_parser(__doc__, ["things"], makes="detector-ranges.json").parse_args(words)
     probe, ends = session(detector.probe(safetensors.numpy.load(original("detr-resnet-50")))), defaultdict(list)
     for path in images_of(options.data, "things")[::28]:
         for output, values in zip(

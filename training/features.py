@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 from sklearn.decomposition import PCA
 
-from imparse.runtime.manifest import WEIGHTS
 from imparse.stages.features.stage import run_detector, run_trunk
+from training.arguments import trainer_parser
 
 PATCHES = 600
 # Cells for the detector, by set: the sets with one large thing in each photo do with fewer. 0 runs the trunk alone.
@@ -80,10 +80,9 @@ def features_of_made(cache: Path, name: str, make: Callable[[], np.ndarray]) -> 
     return _kept(cache / f"{name}.npz", lambda: measure(make(), 0, {}))
 
 
-def arguments(description: str | None, file: str) -> argparse.ArgumentParser:
-    """What every command that trains on these features takes."""
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--cache", type=Path, default=Path("features-cache"), help="about 6 GB")
-    parser.add_argument("--out", type=Path, default=WEIGHTS / file)
+def feature_parser(
+    description: str | None, sets: Sequence[str], steps: int | None = None, makes: str | None = None
+) -> argparse.ArgumentParser:
+    parser = trainer_parser(description, sets, steps, makes)
+    parser.add_argument("--cache", type=Path, default=Path("features-cache"), help="for the features, about 6 GB")
     return parser

@@ -93,3 +93,17 @@ def _pieces(labels: np.ndarray, columns: int) -> np.ndarray:
             count += parents[i] == i
             result[i] = count if parents[i] == i else result[parents[i]]
     return result
+
+
+def census(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each label from 0 up, its number of pixels, and the flat index of its last one."""
+    return _census(np.ascontiguousarray(labels, np.int32).ravel(), int(labels.max()) + 1)
+
+
+@kernel
+def _census(labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    areas, last = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    for pixel, label in enumerate(labels):
+        areas[label] += 1
+        last[label] = pixel
+    return areas, last

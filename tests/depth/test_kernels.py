@@ -7,7 +7,7 @@ import pytest
 
 from imparse.runtime.kernel import kernel
 from imparse.stages.depth.stereo import costs, semiglobal
-from imparse.stages.depth.stereo.fusion import Evidence
+from imparse.stages.depth.stereo.energy import Evidence
 from imparse.stages.depth.stereo.lanes import LANES, least, load, store
 from imparse.stages.depth.stereo.matching import filled_from_behind
 from imparse.stages.depth.stereo.patches import find_patches

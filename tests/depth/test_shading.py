@@ -5,8 +5,9 @@ from imparse.errors import InputError
 from imparse.image import Image
 from imparse.stages.cues.settings import CueSettings
 from imparse.stages.cues.stage import find_cues
+from imparse.stages.depth.shading.energy import shading_pull, slope_pulls
 from imparse.stages.depth.shading.light import fit_lighting, normals_of
-from imparse.stages.depth.shading.plate import Plate, shading_pull, slope_pulls
+from imparse.stages.depth.shading.plate import Plate
 from imparse.stages.depth.shading.settings import ShadingSettings
 from imparse.stages.depth.shading.surface import from_shading
 from imparse.stages.sketch.settings import SketchSettings

@@ -6,6 +6,7 @@ python -m training.depth DATA
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +14,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from training.features import TOKEN_STEP, arguments
+from training.features import TOKEN_STEP, feature_parser
 from training.things.examples import tensor
 from training.things.export import export_head
 from training.things.train import Descent, report
 
-from .examples import Example, load, split, tabletops
+from .examples import Example, load, split
 from .network import BothWays, NearnessHead
 
-SHARES = {"rooms": 0.46, "stereo": 0.08, "tabletops": 0.1, "figure": 0.12, "subjects": 0.14, "people": 0.08, "horses": 0.02}
+SHARES = {"rooms": 0.54, "stereo": 0.1, "figure": 0.12, "subjects": 0.14, "people": 0.08, "horses": 0.02}
 _PHOTOS = 4
 
 
@@ -70,10 +71,10 @@ def loss_of(head: NearnessHead, example: Example, watched: dict[str, list[float]
     return loss
 
 
-def train(data: Path, cache: Path, steps: int, drawn: int) -> NearnessHead:
-    rng, sets, aside = np.random.default_rng(0), {"tabletops": tabletops(data, cache, drawn)}, []
+def train(data: Path, cache: Path, steps: int) -> NearnessHead:
+    rng, sets, aside = np.random.default_rng(0), {}, []
     torch.manual_seed(0)
-    for source in (source for source in SHARES if source != "tabletops"):
+    for source in SHARES:
         used, kept = ([one for path in paths for one in load(data, cache, source, path)] for paths in split(data, source))
         sets[source], aside = used, aside + kept
     head, watched = NearnessHead(), defaultdict(list)
@@ -91,13 +92,14 @@ def train(data: Path, cache: Path, steps: int, drawn: int) -> NearnessHead:
     return head.eval()
 
 
-def main() -> None:
-    parser = arguments(__doc__, "nearness.onnx")
-    parser.add_argument("--steps", type=int, default=4000)
-    parser.add_argument("--drawn", type=int, default=100)
-    options = parser.parse_args()
+def main(words: Sequence[str] | None = None) -> None:
+    options = feature_parser(__doc__, [*SHARES, "photos"], 4000, "nearness.onnx").parse_args(words)
     inputs = {"patches": (torch.zeros(1, 21, 28, 1536), (1, 2)), "whole": (torch.zeros(1536), ())}
-    export_head(BothWays(train(options.data, options.cache, options.steps, options.drawn)), inputs, ["maps"], options.out)
+    head = NearnessHead()
+    if options.steps:
+        torch.save(train(options.data, options.cache, options.steps).state_dict(), options.checkpoint)
+    head.load_state_dict(torch.load(options.checkpoint))
+    export_head(BothWays(head), inputs, ["maps"], options.out)
 
 
 if __name__ == "__main__":

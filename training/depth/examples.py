@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 import cv2
@@ -12,8 +11,6 @@ import numpy as np
 from imparse.stages.features.readings import stuff_chances, stuff_names
 from training.features import TOKEN_STEP, features_of, features_of_made, images_of, read_rgb
 from training.things.examples import instances, truth_of
-
-from .tabletops import tabletop
 
 _ACROSS = 0.016  # of the picture's side: how far from a border its two sides are read
 _LYING = ("ground", "grass", "water", "snow")
@@ -116,15 +113,6 @@ def _with_crops(source: str, data: Path, cache: Path, image: Path, disparity: np
 def _cropped(values: np.ndarray, window: np.ndarray) -> np.ndarray:
     (top, bottom), (left, right) = np.rint(window * np.array(values.shape[:2])[:, None]).astype(int)
     return np.ascontiguousarray(values[top:bottom, left:right][:, ::-1])
-
-
-def tabletops(data: Path, cache: Path, count: int) -> list[Example]:
-    photos, subjects, found = images_of(data, "photos"), images_of(data, "subjects"), []
-    for seed in range(count):
-        picture, disparity = tabletop(seed, photos, subjects)
-        features = features_of_made(cache, f"tabletops/{seed}", picture.copy)
-        found.append(_measured("tabletops", features, disparity, np.random.default_rng(seed)))
-    return found
 
 
 def load(data: Path, cache: Path, source: str, image: Path) -> list[Example]:

@@ -9,6 +9,7 @@ cluster from nine of its patches.
 from __future__ import annotations
 
 import csv
+from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -18,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_val_score
 
 from imparse.stages.features.readings import SEMANTIC
-from training.features import TOKEN_STEP, arguments, features_of, features_of_made, images_of
+from training.features import TOKEN_STEP, feature_parser, features_of, features_of_made, images_of
 
 from .pictures import flat_picture
 
@@ -59,11 +60,11 @@ def flatness_model(data: Path, cache: Path, drawn: int) -> LogisticRegression:
     return model
 
 
-def main() -> None:
-    parser = arguments(__doc__, "kinds.npz")
+def main(words: Sequence[str] | None = None) -> None:
+    parser = feature_parser(__doc__, ["things", "subjects", "photos", "rooms", "stereo"], makes="kinds.npz")
     parser.add_argument("--points", type=Path, default=Path(__file__).with_name("stuff.csv"))
     parser.add_argument("--drawn", type=int, default=120)
-    options = parser.parse_args()
+    options = parser.parse_args(words)
     stuff, flat = (
         stuff_model(options.data, options.cache, options.points),
         flatness_model(options.data, options.cache, options.drawn),

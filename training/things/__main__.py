@@ -1,20 +1,29 @@
-"""Train the heads for things, and write `scene.onnx` and `masks.onnx`.
+"""Train the heads for things, and write `masks.onnx`, and `scene.onnx` beside it.
 
 python -m training.things DATA
 """
 
 from __future__ import annotations
 
-from pathlib import Path
+from collections.abc import Sequence
 
-from training.features import arguments, projections
+import torch
 
+from training.features import feature_parser, projections
+
+from .examples import SHARES
 from .export import export
-from .train import train
+from .train import Heads, train
 
-parser = arguments(__doc__, "")
-parser.add_argument("--steps", type=int, default=6000)
-parser.add_argument("--checkpoint", type=Path, default=Path("things.pt"))
-options = parser.parse_args()
-heads = train(options.data, options.cache, options.steps, options.checkpoint)
-export(heads.scene, heads.mask, projections(options.data, options.cache), options.out)
+
+def main(words: Sequence[str] | None = None) -> None:
+    options = feature_parser(__doc__, list(SHARES), 6000, "masks.onnx").parse_args(words)
+    if options.steps:
+        train(options.data, options.cache, options.steps, options.checkpoint)
+    heads = Heads()
+    heads.load_state_dict(torch.load(options.checkpoint))
+    export(heads.scene, heads.mask, projections(options.data, options.cache), options.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -45,7 +45,7 @@ class _WholeMask(nn.Module):
         return self.head(*read_windows(*inputs[:-1]), inputs[-1])[:2]
 
 
-def export(scene: SceneHead, mask: MaskHead, projections: dict[str, np.ndarray], folder: Path) -> None:
+def export(scene: SceneHead, mask: MaskHead, projections: dict[str, np.ndarray], target: Path) -> None:
     features = {
         "patches": (torch.zeros(1, 21, 28, 1536), (1, 2)),
         "whole": (torch.zeros(1536), ()),
@@ -54,7 +54,7 @@ def export(scene: SceneHead, mask: MaskHead, projections: dict[str, np.ndarray],
         "fine": (torch.zeros(1, 24, 32, 256), (1, 2)),
     }
     outputs = ["coarse_planes", "middle_planes", "fine_planes", "maps", "affinity"]
-    export_head(_WholeScene(scene, projections), features, outputs, folder / "scene.onnx")
+    export_head(_WholeScene(scene, projections), features, outputs, target.with_name("scene.onnx"))
     levels = {"coarse": COARSE, "middle": MIDDLE, "fine": FINE, "colours": 3}
     prompts = {
         "windows": (torch.tensor([[0.0, 0, 1, 1]] * 3), (0,)),
@@ -62,4 +62,4 @@ def export(scene: SceneHead, mask: MaskHead, projections: dict[str, np.ndarray],
         "kinds": (torch.zeros(3, 92), (0,)),
     }
     planes = {name: (torch.zeros(1, channels, 21, 28), (2, 3)) for name, channels in levels.items()}
-    export_head(_WholeMask(mask), planes | prompts, ["masks", "qualities"], folder / "masks.onnx")
+    export_head(_WholeMask(mask), planes | prompts, ["masks", "qualities"], target)

@@ -5,6 +5,7 @@ python -m training.things.fit DATA
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from dataclasses import replace as replace_fields
 from pathlib import Path
@@ -25,7 +26,7 @@ from imparse.stages.things.painting import paint
 from imparse.stages.things.problem import Problem, Sight, problem_of
 from imparse.stages.things.settings import ThingSettings
 from imparse.stages.things.wholes import CALIBRATION
-from training.features import TOKEN_STEP, arguments, features_of, projections, read_rgb
+from training.features import TOKEN_STEP, feature_parser, features_of, projections, read_rgb
 
 from .examples import instances, split, truth_of
 
@@ -149,8 +150,8 @@ def fit_weights(cases: list[Case]) -> ThingSettings:
     return best
 
 
-def main() -> None:
-    options = arguments(__doc__, "").parse_args()
+def main(words: Sequence[str] | None = None) -> None:
+    options = feature_parser(__doc__, ["things", "people", "subjects"]).parse_args(words)
     cases = [
         load(options.data, options.cache, path)
         for name in ("things", "people", "subjects")

@@ -11,6 +11,7 @@ import numpy as np
 from imparse.document.regions import Region
 from imparse.errors import InputError
 from imparse.geometry.borders import outlines
+from imparse.geometry.rasters import census
 from imparse.image import OPPONENT, Image
 
 from . import models as m
@@ -30,10 +31,7 @@ def describe(
     """Region i + 1 of `labels` has `sums[i]`, `models[i]` and, in a user's label image, the value `names[i]`."""
     if len(sums) > _MOST_REGIONS:
         raise InputError(f"it falls into {len(sums)} separate regions, and at most {_MOST_REGIONS} can be stored")
-    areas, rings = np.bincount(labels.ravel()), outlines(labels)
-    somewhere = np.zeros(len(areas), np.intp)
-    if (sums[:, m.COUNT] < 1e-6).any():
-        somewhere[labels.ravel()] = np.arange(labels.size)
+    (areas, somewhere), rings = census(labels), outlines(labels)
     regions = []
     for number, outline in rings.items():
         row, model = sums[number - 1], models[number - 1]

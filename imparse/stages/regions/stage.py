@@ -75,9 +75,14 @@ def find_regions(
 
 def describe_labels(image: Image, given: np.ndarray) -> list[Region]:
     """A user's full-size label image as regions, each with its best model. One value is one region, even in several pieces."""
-    (labels, names), samples = numbered(given, image), take_samples(image)
+    return describe_numbered(image, *numbered(given, image))
+
+
+def describe_numbered(image: Image, labels: np.ndarray, names: Sequence[int] = ()) -> list[Region]:
+    """The same for labels at the working size that run from 1."""
+    samples, count = take_samples(image), len(names) or int(labels.max())
     borders = cv2.morphologyEx(labels.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
-    sums = samples.sums(samples.unmixed(labels, borders, len(names)), len(names))
+    sums = samples.sums(samples.unmixed(labels, borders, count), count)
     return describe(image, samples, labels, sums, best_models(sums).tolist(), names)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from imparse.geometry.rasters import census
 from imparse.image import Image
 from imparse.stages.features.readings import NAMELESS, Nearness, stuff_chances, stuff_names
 from imparse.stages.regions.atoms import Atoms, find_atoms
@@ -27,9 +28,8 @@ class Pooling:
         self.grid = cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT).astype(np.intp)
         self._sizes = np.bincount(self.grid.ravel(), minlength=self.count + 1)[1:]
         self._missed = np.flatnonzero(self._sizes == 0)
-        somewhere = np.zeros(self.count + 1, np.intp)
-        if len(self._missed):
-            somewhere[labels.ravel()] = np.arange(labels.size)
+        areas, somewhere = census(labels)
+        self.areas = areas[1:]
         rows, columns = np.divmod(somewhere[self._missed + 1], labels.shape[1])
         self._stand_ins = rows * size[1] // labels.shape[0], columns * size[0] // labels.shape[1]
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from imparse.geometry.graphs import contacts
-from imparse.geometry.rasters import at_points, pieces
+from imparse.geometry.rasters import at_points, census, pieces
 from imparse.runtime.kernel import kernel
 from imparse.stages.cues.stage import OBJECT_AREA
 from imparse.stages.features.readings import SEMANTIC
@@ -106,18 +106,13 @@ def recut(things: np.ndarray, parts: np.ndarray, regions: np.ndarray, pointers: 
 
     A scrap that the cutting leaves joins its neighbour within the same thing, or within the stuff. A speck joins any.
     """
-    labels = pieces(np.where(regions > 0, (things * _MOST_PARTS + parts) * (regions.max() + 1) + regions, 0))
-    somewhere = np.zeros(labels.max() + 1, np.intp)
-    somewhere[labels.ravel()] = np.arange(labels.size)
+    labels = pieces(((things * _MOST_PARTS + parts) * (regions.max() + 1) + regions) * (regions > 0))
+    areas, somewhere = census(labels)
     owners, kinds, origins = (values.ravel()[somewhere] for values in (things, parts, regions))
     pairs, _, edge_of = contacts(labels)
-    unit, areas, lengths = (
-        (OBJECT_AREA / labels.size) ** 0.5,
-        np.bincount(labels.ravel()),
-        np.bincount(edge_of, minlength=len(pairs)),
-    )
+    unit, lengths = (OBJECT_AREA / labels.size) ** 0.5, np.bincount(edge_of, minlength=len(pairs))
     perimeters = np.bincount(pairs.ravel(), lengths.repeat(2), len(areas))
-    is_cut = areas < 0.9 * np.bincount(regions.ravel())[origins]
+    is_cut = areas < 0.9 * np.bincount(origins, areas)[origins]
     scraps = is_cut & ((areas * unit**2 < _SCRAP) | (areas * unit < _THIN * perimeters))
     for pointer in pointers:
         scraps[at_points(labels, np.vstack([pointer.points, pointer.outside]))] = False
@@ -136,7 +131,7 @@ def recut(things: np.ndarray, parts: np.ndarray, regions: np.ndarray, pointers: 
     kept = kept[np.argsort(-areas[kept], kind="stable")]
     numbers = np.zeros(len(areas), np.int32)
     numbers[kept] = np.arange(1, len(kept) + 1)
-    return numbers[into][labels], owners[kept], kinds[kept], origins[kept]
+    return numbers[into].take(labels), owners[kept], kinds[kept], origins[kept]
 
 
 def stretches(

@@ -25,18 +25,21 @@ _CERTAIN = 1000.0  # nats
 _GRID = 60_000  # pixels on which masks are joined and cut
 # In nats, on a candidate's odds. Set on clicks at the things of the photos that were kept aside.
 _LIVING, _WRONG_SIDE, _AT_POINT, _FOR_THE_POINT = 2.0, 6.0, 0.7, 1.5
+_QUALITY, _TINY, _AMPLE = 0.5, 2.0, 0.03  # a mask under the ample share of the picture pays for each factor of e
+_LOOSENESS = (0.0, 1.5, 3.5)  # added to the log odds of the mask at a point, for boxes from tight to wide
 _SAME_BOX = 0.7  # the IoU at which a hinted box takes a detected one's name
 _NEARNESS = 12.0  # the log odds that a picture's side of distance is worth against the trunk's affinity, in cutting a mask
 _TOUCHED = 0.15  # the share of a proposal under the hinted masks at which it is judged again
 
 
 def _candidates(sight: Sight, pointers: Sequence[Pointer]) -> tuple[Sight, list[list[int]]]:
-    """The sight with a new proposal for each hinted box, or else for each point; and each hint's new proposals."""
+    """The sight with new proposals for each hinted box, or else for each point; and each hint's new proposals."""
     heads, size = sight.heads, np.array(sight.evidence.atoms.labels.shape[::-1])
     boxes: list[np.ndarray] = []
     new = []
     for pointer in pointers:
-        own = [box_at(heads, _patch(sight, point / size)) for point in pointer.points] if pointer.box is None else [pointer.box]
+        own = [box_at(heads, _patch(sight, point / size), looseness) for point in pointer.points for looseness in _LOOSENESS]
+        own = own if pointer.box is None else [pointer.box]
         new.append(list(range(len(sight.proposals) + len(boxes), len(sight.proposals) + len(boxes) + len(own))))
         boxes += own
     return sight.with_proposals(nameless(heads, np.array(boxes), "patch")), new
@@ -61,10 +64,18 @@ def _chosen(sight: Sight, odds: np.ndarray, state: State, pointer: Pointer, new:
     places, outside = ((points + 0.5) / atoms.shape[::-1] for points in (pointer.points, pointer.outside))
     sureness = np.array([_at(one.mask, places) for one in sight.proposals]).clip(max=2)
     wrong = np.array([(_at(one.mask, outside) > 0).sum() for one in sight.proposals])
-    scores = (odds - _WRONG_SIDE * wrong)[:, None] + _AT_POINT * sureness - _CERTAIN * (sureness < -1.5)
-    for index, (owner, own) in enumerate(zip(state.owners[at_points(atoms, pointer.points) - 1], new, strict=True)):
+    smallness = np.log(_AMPLE / (sight.covers @ sight.evidence.shares + 1e-6)).clip(0)
+    quality = np.array([one.quality for one in sight.proposals])
+    scores = (
+        (odds + _QUALITY * quality - _WRONG_SIDE * wrong - _TINY * smallness)[:, None]
+        + _AT_POINT * sureness
+        - _CERTAIN * (sureness < -1.5)
+    )
+    for index, (owner, own) in enumerate(
+        zip(state.owners[at_points(atoms, pointer.points) - 1], np.reshape(new, (len(places), -1)), strict=True)
+    ):
         scores[owner, index] += _LIVING * (owner >= 0)
-        scores[own, index] = max(scores[own, index], -_CERTAIN / 2) + _FOR_THE_POINT
+        scores[own, index] = np.maximum(scores[own, index], -_CERTAIN / 2) + _FOR_THE_POINT
     return sorted(set(scores.argmax(0).tolist()))
 
 

@@ -77,10 +77,10 @@ def _subject_boxes(heads: Heads) -> np.ndarray:
     return np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]]) / np.tile(subject.shape[::-1], 2)
 
 
-def box_at(heads: Heads, patch: int) -> np.ndarray:
+def box_at(heads: Heads, patch: int, looseness: float = 0.0) -> np.ndarray:
     """The box of the thing at a patch: of those pieces of its mask that hold the patch or are not small."""
     row, column = divmod(patch, heads.thing.shape[1])
-    log_odds = heads.affinity[patch].copy()
+    log_odds = heads.affinity[patch] + np.float32(looseness)
     log_odds[row, column] = max(log_odds[row, column], 3.0)
     mask = _enlarged(log_odds) > 0
     mask[row * _FINER + _FINER // 2, column * _FINER + _FINER // 2] = True

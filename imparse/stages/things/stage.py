@@ -16,7 +16,7 @@ from imparse.document.things import Scene, Thing, ThingReading
 from imparse.errors import InputError
 from imparse.geometry.graphs import contacts
 from imparse.image import Image
-from imparse.stages.regions.stage import describe_labels
+from imparse.stages.regions.stage import describe_numbered
 
 from .chain import anneal, greedy, other_readings
 from .context import judge_faces, with_marks
@@ -119,7 +119,7 @@ def _takes_subject(shapes: np.ndarray, mask: np.ndarray, wholes: list[Whole]) ->
 
 
 def _described(image: Image, division: Division) -> tuple[list[Thing], list[Region]]:
-    regions = [replace(region, label=None) for region in describe_labels(image, division.regions)]
+    regions = describe_numbered(image, division.regions)
     return describe_things(division.wholes, regions), regions
 
 

@@ -67,7 +67,7 @@ class _Pieces:
                 masked = np.maximum(masked, pooling.of_mask(proposal.mask) * (2 if proposal.name else 1))
         pairs, _, edge_of = contacts(labels)
         means = pooling.of_map(maps.subject), pooling.of_map(maps.thing), pooling.of_patches(maps.stuff)
-        return cls(np.bincount(labels.ravel())[1:], pairs - 1, np.bincount(edge_of, minlength=len(pairs)), *means, masked)
+        return cls(pooling.areas, pairs - 1, np.bincount(edge_of, minlength=len(pairs)), *means, masked)
 
     def mean(self, values: np.ndarray, members: np.ndarray) -> np.ndarray:
         return np.average(values[members], 0, self.areas[members])

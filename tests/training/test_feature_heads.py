@@ -1,0 +1,71 @@
+"""Two steps of each trainer that reads the pretrained networks' features."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from skimage import data as photos
+
+import imparse
+from imparse.runtime import networks
+from imparse.runtime.manifest import WEIGHTS
+from imparse.stages.things import odds
+from imparse.stages.things.settings import ThingSettings
+from training import detector, features
+from training.depth import __main__ as depth
+from training.kinds import __main__ as kinds
+from training.things import __main__ as things
+from training.things import fit
+
+
+@pytest.fixture
+def words(data, monkeypatch):
+    monkeypatch.setattr(features, "PATCHES", 80)
+    monkeypatch.setattr(features, "CELLS", {name: min(cells, 64) for name, cells in features.CELLS.items()})
+    return [str(data), "--cache", str(data.parent / "features")]
+
+
+def test_trained_heads_take_the_place_of_the_shipped_ones(words, monkeypatch):
+    things.main([*words, "--steps", "2", "--out", "masks.onnx"])
+    depth.main([*words, "--steps", "2", "--out", "nearness.onnx"])
+    shipped, path_of = imparse.depth(photos.chelsea(), pipeline="fast"), networks.path_of
+    monkeypatch.setattr(networks, "path_of", lambda name: made if (made := Path(f"{name}.onnx")).exists() else path_of(name))
+    networks.network.cache_clear()
+    try:
+        ours = imparse.depth(photos.chelsea(), pipeline="fast")
+    finally:
+        networks.network.cache_clear()
+    assert ours.scene.source == "networks" and not np.array_equal(ours.maps["nearness"], shipped.maps["nearness"])
+
+
+def test_kinds(words, data):
+    stem = features.images_of(data, "photos")[0].stem
+    rows = [f"photos,{stem},{x / 10},{y},{name}" for y, name in ((0.1, "sky"), (0.5, "other"), (0.9, "ground")) for x in range(8)]
+    Path("points.csv").write_text("\n".join(["set,image,x,y,name", *rows]))
+    kinds.main([*words, "--points", "points.csv", "--drawn", "10", "--out", "kinds.npz"])
+    made, shipped = np.load("kinds.npz"), np.load(WEIGHTS / "kinds.npz")
+    assert made["names"].tolist() == ["ground", "other", "sky"] and made["flat"].shape == shipped["flat"].shape
+    assert made["stuff"].shape == (len(shipped["stuff"]), 3)
+
+
+def test_detector_ranges(data):
+    detector.main([str(data), "--out", "ranges.json"])
+    made = json.loads(Path("ranges.json").read_text())
+    assert made.keys() == json.loads((WEIGHTS / "detector-ranges.json").read_text()).keys()
+    assert all(low <= 0 < high for low, high in made.values())
+
+
+def test_the_fit_scores_a_reading_against_its_truth(tmp_path):
+    """Made-up photos hold nothing that the detector knows, so this uses one that does, labelled by the program itself."""
+    path = tmp_path / "data/things/images/a.png"
+    for folder in ("images", "truth"):
+        (tmp_path / "data/things" / folder).mkdir(parents=True)
+    result = imparse.things(photos.astronaut())
+    path.write_bytes(imparse.api.file_bytes(".png", photos.astronaut()))
+    np.savez(tmp_path / "data/things/truth/a.npz", labels=(result.thing_labels == 1).astype(np.uint8))
+    case = fit.load(tmp_path / "data", tmp_path / "cache", path)
+    assert fit.quality([case], ThingSettings())["things"] > 0.6 > fit.quality([case], ThingSettings(birth=50))["things"]
+    overlaps, on_things = fit.judged(np.array([[1, 1, 2, 2, 0]]), np.array([[1, 1, 1, 0, 0]]), 2)
+    assert overlaps.tolist() == pytest.approx([2 / 3, 1 / 4]) and on_things.tolist() == [True, False]
+    assert odds.signs(case.sight.proposals, case.sight.covers, case.sight.evidence).keys() >= odds.WEIGHTS["named"].keys()
