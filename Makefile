@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
+EXTRAS ?= test
+
 .PHONY: demo test lint
 
 demo: .venv/installed
@@ -21,5 +23,5 @@ lint: .venv/tested
 	@touch $@
 
 .venv/tested: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[test]'
+	$(BIN)/pip install --quiet --editable '.[$(EXTRAS)]'
 	@touch $@

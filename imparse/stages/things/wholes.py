@@ -27,7 +27,8 @@ _NAMED_STUFF = 0.55  # the mean chance at which a stretch takes a name
 _OF_SUBJECT = 0.5  # the same for being the subject
 # The rest were set by eye, on the training photos.
 _CLINGING, _LEFT_OVER = 0.5, 0.2  # a loose region with this share of its border on a thing, and under that share of its area
-_MASKED = 0.5
+_MASKED, _THING_LIKE = 0.5, 0.8  # and only if a mask half expects it, or the trunk is this sure that it is some thing's
+_BUSY = 2.5  # with so many things in the picture, stuff is joined twice as readily
 _UNFAMILIAR = 4.0  # nats off a name, on a thing that does not look at all like any of COCO's
 _AGREED, _MOST_STUFF = 0.6, 0.45  # a stretch is a thing at this IoU with a proposal, if it is no more like named stuff than that
 
@@ -100,7 +101,9 @@ def divide(
         wholes.append(Whole("thing", (members + 1).tolist(), chances[owner - 1], is_subject, name, groups))
 
     loose = np.flatnonzero(owners == 0)
-    numbers = stretches(pooling, loose, pieces.areas, pieces.pairs, sight.maps, patch_looks, settings.stuff)
+    numbers = stretches(
+        pooling, loose, pieces.areas, pieces.pairs, sight.maps, patch_looks, settings.stuff * (1 + len(wholes) / _BUSY)
+    )
     unused = [pooling.of_mask(one.mask) for one, alive in zip(sight.proposals, state.alive, strict=True) if not alive]
     covers = np.array(unused).reshape(-1, len(owners))
     wholes += _joined([_stretch(pieces, loose[numbers == number], covers) for number in np.unique(numbers)])
@@ -111,7 +114,10 @@ def _adopt_leftovers(pieces: _Pieces, owners: np.ndarray, parts: np.ndarray, nam
     """A small nameless thing or half-claimed region that clings to a named one is a collar or a sleeve that its mask missed."""
     sizes = np.bincount(owners, pieces.areas)
     leftovers = [owners == owner for owner in np.unique(owners) if owner and not named[owner]]
-    leftovers += [np.arange(len(owners)) == piece for piece in np.flatnonzero((owners == 0) & (pieces.masked > _MASKED))]
+    leftovers += [
+        np.arange(len(owners)) == piece
+        for piece in np.flatnonzero((owners == 0) & ((pieces.masked > _MASKED) | (pieces.thing > _THING_LIKE)))
+    ]
     for members in leftovers:
         sides = members[pieces.pairs]
         outer = sides[:, 0] != sides[:, 1]
