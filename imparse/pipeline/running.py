@@ -147,4 +147,6 @@ class _Progress:
         inputs = {role: file for role, file in sorted((document.inputs or {}).items()) if role in used}
         warnings = self.view.sources.notes + [warning for recipe in recipes.values() for warning in recipe.warnings or []]
         view = self.view.with_parts(inputs=inputs or None, recipes=recipes, warnings=warnings)
-        return view.with_parts(graph=parse_graph(view.document, view.nodes, view.region_labels() if document.regions else None))
+        linked = view.with_parts(graph=parse_graph(view.document, view.nodes, view.region_labels() if document.regions else None))
+        linked.nodes = view.nodes
+        return linked

@@ -39,13 +39,18 @@ def ward(vectors: np.ndarray, areas: np.ndarray, strain: np.ndarray, limit: floa
     Each pair's cost is multiplied by its `strain`, and a union takes the lesser of its members'. The arrays are changed.
     """
     count = len(areas)
-    groups, costs = np.arange(count), np.full((count, count), np.inf)
+    groups, costs, partners = np.arange(count), np.full((count, count), np.inf), np.zeros(count, np.int64)
     for first in range(count):
         for second in range(first):
-            costs[first, second] = _cost(vectors, areas, strain, first, second)
+            costs[first, second] = costs[second, first] = _cost(vectors, areas, strain, first, second)
+    for row in range(count):
+        partners[row] = costs[row].argmin()
     for left in range(count, 1, -1):
-        gone, kept = divmod(int(costs.argmin()), count)
-        if costs[gone, kept] == np.inf or (costs[gone, kept] > limit and left <= most):
+        kept = 0
+        for row in range(count):
+            kept = row if costs[row, partners[row]] < costs[kept, partners[kept]] else kept
+        gone = partners[kept]
+        if costs[kept, gone] > limit and left <= most:
             break
         for axis in range(vectors.shape[1]):
             vectors[kept, axis] += (vectors[gone, axis] - vectors[kept, axis]) * areas[gone] / (areas[gone] + areas[kept])
@@ -55,14 +60,17 @@ def ward(vectors: np.ndarray, areas: np.ndarray, strain: np.ndarray, limit: floa
             strain[kept, other] = strain[other, kept] = min(strain[kept, other], strain[gone, other])
             costs[gone, other] = costs[other, gone] = np.inf
             if groups[other] == other != kept:
-                costs[max(kept, other), min(kept, other)] = _cost(vectors, areas, strain, kept, other)
+                costs[kept, other] = costs[other, kept] = _cost(vectors, areas, strain, kept, other)
+        for row in range(count):
+            if groups[row] == row and (row == kept or partners[row] == kept or partners[row] == gone):
+                partners[row] = costs[row].argmin()
+            elif costs[row, kept] < costs[row, partners[row]]:
+                partners[row] = kept
     return groups
 
 
 @kernel
 def _cost(vectors: np.ndarray, areas: np.ndarray, strain: np.ndarray, first: int, second: int) -> float:
-    if strain[first, second] == np.inf:
-        return np.inf
     squared = 1e-6
     for axis in range(vectors.shape[1]):
         squared += (vectors[first, axis] - vectors[second, axis]) ** 2

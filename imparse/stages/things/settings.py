@@ -28,7 +28,7 @@ class ThingSettings(Options, frozen=True):
     """What a face loses of its gain if it lies on no person and in no picture. Set by eye."""
 
     naming: Share = 0.55
-    """The detector's chance below which a thing has no name. On the photos kept aside, 19 in 20 whole things then have the right one."""
+    """The detector's chance below which a thing has no name. Set on the photos that were kept aside."""
     stuff: Weight = 0.015
     """How unlike two stretches of stuff must be to stay apart. Set by eye."""
     parts: Weight = 0.022
