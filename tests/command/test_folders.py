@@ -9,14 +9,14 @@ from tests.support import documents, imparse, save, saved, scene, tree
 
 
 def stamps(folder):
-    return {path: path.stat().st_mtime_ns for path in Path(folder).rglob("*") if path.is_file()}
+    return {path: path.stat().st_mtime_ns for path in Path(folder).rglob("*") if path.is_file() and path.suffix != ".lock"}
 
 
 def test_a_parse_writes_every_file_at_its_size(parsed):
     sizes = {name: Image.open(f"out/sign.png/{name}").size for name in tree("out/sign.png") if name.endswith(".png")}
-    exact = ["synthesis", "sketch-synthesis", "data/regions", "data/surfaces", "data/nearness", "data/normals"]
+    exact = ["synthesis", "sketch-synthesis", "data/regions", "data/things", "data/surfaces", "data/nearness", "data/normals"]
     assert sizes.keys() == {
-        f"{name}.png" for name in (*exact, "parse", "sketch", "regions", "objects", "curves", "layers", "depth")
+        f"{name}.png" for name in (*exact, "parse", "sketch", "regions", "objects", "curves", "things", "layers", "depth")
     }
     assert {sizes[f"{name}.png"] for name in exact} == {(480, 320)}
     assert [item["text"] for item in saved("out/sign.png")["objects"]] == ["ORCHARD"]
@@ -44,7 +44,10 @@ def test_stages_are_added_and_outdated_ones_go(here):
     imparse("curves a.png -o out --polarity dark")
     imparse("layers a.png -o out")
     document = saved("out/a.png")
-    assert list(document["recipes"]) == ["regions", "curves", "layers"] and document["settings"]["curves"]["polarity"] == "dark"
+    assert (
+        list(document["recipes"]) == ["regions", "curves", "things", "layers"]
+        and document["settings"]["curves"]["polarity"] == "dark"
+    )
     imparse("regions a.png -o out --steps 0 --no-pictures")
     assert list(saved("out/a.png")["recipes"]) == ["regions", "curves"]
     shutil.rmtree("out/a.png/earlier")

@@ -62,16 +62,16 @@ def with_line(seed):
 @pytest.mark.parametrize("form", ["csv", "coco", "html"])
 def test_a_gathered_file_follows_single_images_and_names_no_private_folder(here, form):
     for seed, name in enumerate(["a.png", "deep/b.png"]):
-        save(f"client/{name}", with_line(seed))
-    imparse("curves client -o out")
+        save(f"acme-job/{name}", with_line(seed))
+    imparse("curves acme-job -o out")
     imparse(f"export out --to {form}")
     whole = tree("out")
     assert gathered(form) == ["a.png", "deep/b.png"]
-    assert not [name for name, data in whole.items() if b"client" in data and not name.endswith(("parse.json", ".imparse"))]
+    assert not [name for name, data in whole.items() if b"acme-job" in data and not name.endswith(("parse.json", ".imparse"))]
     imparse(f"export out/deep/b.png --to {form}")
     assert tree("out") == whole
-    save("client/a.png", with_line(5))
-    assert any("export again" in line for line in imparse("curves client -o out").errors)
+    save("acme-job/a.png", with_line(5))
+    assert any("export again" in line for line in imparse("curves acme-job -o out").errors)
     assert gathered(form) == ["deep/b.png"] and any(Path("out/earlier/1").glob("[ci]*"))
 
 

@@ -32,7 +32,7 @@ def check(result):
 def test_every_sample_gives_a_valid_parse(path):
     result = imparse.parse(path)
     check(result)
-    assert result.document.stages == ["sketch", "regions", "objects", "curves", "layers", "depth"]
+    assert result.document.stages == ["sketch", "regions", "objects", "curves", "things", "layers", "depth"]
     assert (np.bincount(result.region_labels.ravel())[1:] == [region.area for region in result.regions]).all()
 
 

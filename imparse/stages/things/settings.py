@@ -18,11 +18,11 @@ class ThingSettings(Options, frozen=True):
     """The cost of each thing, set against its proposal's log odds. More gives fewer things. Fitted."""
     fit: Weight = 8.0
     """The cost of a thing that shows nothing of its proposed mask. Fitted."""
-    unexplained: Weight = 25.0
+    unexplained: Weight = 5.0
     """The cost of leaving the whole picture to stuff, where it all looks like things. Fitted."""
-    outline: Weight = 0.003
+    outline: Weight = 0.006
     """Per pixel of a thing's outline in a 481 x 321 picture, the worth of the boundary cue along it. Fitted."""
-    jump: Weight = 0.001
+    jump: Weight = 0.0003
     """Per such pixel, the cost of a jump in depth inside a thing. Fitted."""
     lone_face: Weight = 6.0
     """What a face loses of its gain if it lies on no person and in no picture. Set by eye."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from imparse.geometry.graphs import contacts
+from imparse.geometry.graphs import contacts, merged
 from imparse.stages.features.readings import NAMELESS, stuff_names
 
 from .describing import Whole
@@ -26,9 +26,11 @@ CALIBRATION = {"constant": -1.83, "odds": 0.95, "fit": 3.13}
 _NAMED_STUFF = 0.55  # the mean chance at which a stretch takes a name
 _OF_SUBJECT = 0.5  # the same for being the subject
 # The rest were set by eye, on the training photos.
-_CLINGING, _LEFT_OVER = 0.5, 0.2  # a loose region with this share of its border on a thing, and under that share of its area
-_MASKED, _THING_LIKE = 0.5, 0.8  # and only if a mask half expects it, or the trunk is this sure that it is some thing's
-_BUSY = 2.5  # with so many things in the picture, stuff is joined twice as readily
+_CLINGING = 0.5  # a leftover has this share of its border on a thing,
+_LEFT_OVER = 0.3  # and is under this share of its area.
+_MASKED = 0.5  # Either a mask half expects it,
+_THING_LIKE, _READABLE = 0.7, 0.005  # or the trunk is this sure of it, and it is large enough for the trunk to tell
+_FEW = 1.5  # stuff joins as many times more readily as there are times this many things: a busy picture needs few more layers
 _UNFAMILIAR = 4.0  # nats off a name, on a thing that does not look at all like any of COCO's
 _AGREED, _MOST_STUFF = 0.6, 0.45  # a stretch is a thing at this IoU with a proposal, if it is no more like named stuff than that
 
@@ -102,7 +104,7 @@ def divide(
 
     loose = np.flatnonzero(owners == 0)
     numbers = stretches(
-        pooling, loose, pieces.areas, pieces.pairs, sight.maps, patch_looks, settings.stuff * (1 + len(wholes) / _BUSY)
+        pooling, loose, pieces.areas, pieces.pairs, sight.maps, patch_looks, settings.stuff * max(len(wholes) / _FEW, 1)
     )
     unused = [pooling.of_mask(one.mask) for one, alive in zip(sight.proposals, state.alive, strict=True) if not alive]
     covers = np.array(unused).reshape(-1, len(owners))
@@ -114,11 +116,14 @@ def _adopt_leftovers(pieces: _Pieces, owners: np.ndarray, parts: np.ndarray, nam
     """A small nameless thing or half-claimed region that clings to a named one is a collar or a sleeve that its mask missed."""
     sizes = np.bincount(owners, pieces.areas)
     leftovers = [owners == owner for owner in np.unique(owners) if owner and not named[owner]]
-    leftovers += [
-        np.arange(len(owners)) == piece
-        for piece in np.flatnonzero((owners == 0) & ((pieces.masked > _MASKED) | (pieces.thing > _THING_LIKE)))
-    ]
+    thing_like = (pieces.thing > _THING_LIKE) & (pieces.areas > _READABLE * pieces.areas.sum())
+    claimed = (owners == 0) & ((pieces.masked > _MASKED) | thing_like)
+    clumps = merged(len(owners), np.ascontiguousarray(pieces.pairs), claimed[pieces.pairs].all(1))
+    leftovers += [clumps == clump for clump in np.unique(clumps[claimed])]
+    leftovers += [np.arange(len(owners)) == piece for piece in np.flatnonzero(claimed)]  # if its clump is not taken whole
     for members in leftovers:
+        if named[owners[members]].any():
+            continue
         sides = members[pieces.pairs]
         outer = sides[:, 0] != sides[:, 1]
         others, lengths = pieces.pairs[outer][~sides[outer]], pieces.lengths[outer]
