@@ -6,28 +6,25 @@ from xml.etree.ElementTree import SubElement
 
 import numpy as np
 
-from imparse.document.layers import Surface
 from imparse.geometry.polylines import key_points
 from imparse.pipeline.view import View
 
+from .names import surface_names
 from .svg import drawing, encoded, hex_colour, layer
 
 _TOLERANCE = 0.6  # working pixels: enough to drop the staircase of a traced outline
 _CORNER = 0.75  # radians
 
 
-def surface_name(surface: Surface) -> str:
-    return f"{'Surface' if surface.regions else 'Illusory surface'} {surface.id} (rank {surface.rank})"
-
-
 def layers_svg(view: View) -> bytes:
     """Flat shapes in their mean colours, from back to front. The source image is not needed."""
     root, pixel = drawing(view.document.image), float(view.frame.scale.mean())
+    names = surface_names(view.document)
     for surface in sorted(view.document.layers.surfaces if view.document.layers else [], key=lambda surface: surface.rank):
         colour, data = hex_colour(surface.colour), "".join(_smooth_path(ring, _TOLERANCE * pixel) for ring in surface.outline)
         # The thin stroke closes the cracks between shapes that just meet.
         style = {"fill": colour, "fill-rule": "evenodd", "stroke": colour, "stroke-width": f"{pixel / 2:.2f}"}
-        SubElement(layer(root, f"surface-{surface.id}", surface_name(surface)), "path", style, d=data)
+        SubElement(layer(root, f"surface-{surface.id}", names[surface.id]), "path", style, d=data)
     return encoded(root)
 
 

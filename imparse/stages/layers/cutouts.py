@@ -1,4 +1,4 @@
-"""Surfaces as pixels, for pictures and exports."""
+"""Surfaces as hard-edged pixels, for pictures. The exports' soft layers are made in `export/cutting`."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ def cutouts(rgb: np.ndarray, visible: np.ndarray, surfaces: Sequence[Surface], r
         window, inside = _inside(surface, visible)
         shown, hidden = visible[window] == surface.id, inside & (ranks > surface.rank)[visible[window]]
         renewed = hidden if rim else cv2.dilate(hidden.view(np.uint8), None, iterations=round(2 * unit)) > 0
-        rgba = cv2.cvtColor(filled(rgb[window], shown & ~renewed, renewed, unit), cv2.COLOR_RGB2RGBA)
+        rgba = cv2.cvtColor(filled(rgb[window], shown & ~renewed, renewed, unit).rgb, cv2.COLOR_RGB2RGBA)
         yield Cutout(surface, window, cv2.bitwise_and(rgba, rgba, mask=(shown | hidden).view(np.uint8)))
 
 

@@ -1,79 +1,188 @@
-"""The hidden pixels of a surface, drawn from its own model: a smooth colour field, plus texture quilted from its visible part."""
+"""Hidden pixels, drawn from the visible ones: a smooth continuation, given detail by patches from coarse to fine.
+
+The patches follow Wexler, Shechtman and Irani's completion, found by PatchMatch (Barnes and others). As with Newson and others, a
+channel of grain keeps the search from favouring smooth patches. Each patch is shifted to the mean colour of its new place.
+"""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from imparse.image import resized
-from imparse.runtime.kernel import kernel
+from imparse.runtime.kernel import kernel, lean_kernel
 
-_TRIALS = 10
+from .continuation import continued
+
+_PATCH = 8
+_STRIDE = _PATCH // 2
+_FEWEST_SOURCES = 16
+# Set by PSNR and grain on objects pasted over training photos.
+_COARSEST = 2.0  # units to a pixel of the coarsest level; larger patches invent more than they continue
+_GRAIN_GAIN = 32.0  # grey levels that the root of the grain counts for
+_ROUNDS = 2
+_TRIALS = 4  # half the random offsets that a patch tries in a round
+_CRISP = 8.0  # the power of the finest level's blending window; an even blend would average the grain away
 
 
-def filled(rgb: np.ndarray, visible: np.ndarray, hidden: np.ndarray, unit: float) -> np.ndarray:
-    """A copy of `rgb` with new `hidden` pixels. Only `visible` ones are read. `unit` is the scale of the texture in pixels."""
-    result = rgb.copy()
-    if not (hidden.any() and visible.any()):
-        return result
-    known = _core(visible.view(np.uint8), 2 * round(1.5 * unit) + 1)  # the rim is mixed with the neighbours' colours
-    known = known if known.any() else visible.view(np.uint8)
-    field = _colour_field(rgb, known, 10 * unit)
-    cv2.copyTo(field, hidden.view(np.uint8), result)
-    for size in (round(20 * unit), round(10 * unit), round(5 * unit)):
-        stride = max(size // 8, 1)
-        sources = np.argwhere(_core(known, size, (0, 0))[::stride, ::stride]) * stride
-        if len(sources) * stride**2 > size**2:
-            trials = np.random.default_rng(0).integers(len(sources), size=4093)
-            _quilt(result, field, known.copy(), np.ascontiguousarray(hidden), sources[trials], size)
+class Fill(NamedTuple):
+    rgb: np.ndarray
+    offsets: np.ndarray
+    """(rows, columns, 2) int16: how far down and across each pixel's detail came from; 0 where it has none from elsewhere."""
+
+
+class _Level(NamedTuple):
+    pixels: np.ndarray
+    """RGB and grain."""
+    hole: np.ndarray
+    usable: np.ndarray
+    """The top left pixels of the patches that are wholly known."""
+
+
+def filled(rgb: np.ndarray, known: np.ndarray, hole: np.ndarray, unit: float, textured: bool = True) -> Fill:
+    """A copy of `rgb` with new pixels in the `hole`. Only `known` ones are read. `unit` is the scale of the texture in pixels."""
+    offsets = np.zeros((*known.shape, 2), np.int16)
+    if not (hole.any() and known.any()):
+        return Fill(rgb.copy(), offsets)
+    pixels = _with_grain(rgb, known)
+    cv2.copyTo(continued(pixels, known), (~known).view(np.uint8), pixels)
+    levels = _pyramid(pixels, known, hole, unit) if textured else []
+    if levels:
+        _synthesise(levels, offsets)
+    return Fill(cv2.copyTo(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), hole.view(np.uint8), rgb.copy()), offsets)
+
+
+def _with_grain(rgb: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The colours, and the local strength of their finest detail."""
+    grey, inner = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.erode(known.view(np.uint8), None).astype(np.float32)
+    detail = cv2.absdiff(grey, cv2.blur(grey, (3, 3))) * inner
+    grain = cv2.blur(detail, (9, 9)) / (cv2.blur(inner, (9, 9)) + 1e-3)
+    return cv2.merge([rgb, cv2.convertScaleAbs(np.sqrt(grain.clip(0)), alpha=_GRAIN_GAIN)])
+
+
+def _pyramid(pixels: np.ndarray, known: np.ndarray, hole: np.ndarray, unit: float) -> list[_Level]:
+    """From fine to coarse, for as long as there are patches to copy."""
+    levels: list[_Level] = []
+    known, hole = known * np.uint8(255), hole * np.uint8(255)
+    while 2 ** len(levels) <= 1.4 * _COARSEST * unit:
+        usable = cv2.erode(known, np.ones((_PATCH, _PATCH), np.uint8), anchor=(0, 0), borderValue=0) == 255
+        if np.count_nonzero(usable) < _FEWEST_SOURCES:
             break
-    return result
+        levels.append(_Level(pixels, hole > 0, usable))
+        half = pixels.shape[1] // 2, pixels.shape[0] // 2
+        pixels, known, hole = (resized(array, half) for array in (pixels, known, hole))
+    return levels
 
 
-def _core(mask: np.ndarray, size: int, anchor: tuple[int, int] = (-1, -1)) -> np.ndarray:
-    return cv2.erode(mask, np.ones((size, size), np.uint8), anchor=anchor, borderValue=0)
+def _synthesise(levels: list[_Level], offsets: np.ndarray) -> None:
+    """Paint the holes of all levels in place, and note the finest one's offsets."""
+    rng = np.random.default_rng(0)
+    matches, coarser = np.zeros((1, 1, 2), np.int32), None
+    for level in reversed(levels):
+        pixels, hole, usable = level
+        grid = [-(-(side - _PATCH) // _STRIDE) + 1 for side in hole.shape]
+        rows, columns = (np.minimum(np.arange(count) // 2, side - 1) for count, side in zip(grid, matches.shape, strict=False))
+        matches = np.ascontiguousarray(2 * matches[rows][:, columns])
+        if coarser is not None:
+            np.copyto(pixels[..., :3], resized(coarser, hole.shape[::-1])[..., :3], where=hole[..., None])
+        touched = cv2.dilate(hole.view(np.uint8), np.ones((_PATCH, _PATCH), np.uint8), anchor=(0, 0))
+        patches = np.argwhere(touched[::_STRIDE, ::_STRIDE][: grid[0], : grid[1]]).astype(np.int32, order="C")
+        sources, flat = np.flatnonzero(usable), pixels.reshape(len(pixels), -1)
+        for turn in range(_ROUNDS + 2 * (coarser is None)):
+            inherited = coarser is not None and turn == 0  # a search from the blurred picture would find blurred patches
+            dice = rng.integers(0, 2**31, 4093)
+            _search(flat, usable, sources, patches, matches, dice, turn % 2 == 1, 0 if inherited else _TRIALS)
+            _vote(pixels, hole, patches, matches, _window(_CRISP if level is levels[0] else 1.0))
+        coarser = pixels
+    rows, columns = (
+        ((np.arange(side) - _STRIDE // 2) // _STRIDE).clip(0, n - 1) for side, n in zip(hole.shape, grid, strict=True)
+    )
+    np.copyto(offsets, matches[rows][:, columns], where=hole[..., None], casting="unsafe")
 
 
-def _colour_field(rgb: np.ndarray, known: np.ndarray, cell: float) -> np.ndarray:
-    """The mean known colour in each cell, spread to the empty cells through a pyramid."""
-    sums = cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA)
-    sums = cv2.bitwise_and(sums, sums, mask=known).astype(np.uint16) << 8
-    grid = (max(round(rgb.shape[1] / cell), 1), max(round(rgb.shape[0] / cell), 1))
-    levels = [cv2.resize(sums, grid, interpolation=cv2.INTER_AREA).astype(np.float32) / (255 << 8)]
-    while levels[-1].size > 4:
-        levels.append(cv2.pyrDown(levels[-1]))
-    field = levels[-1][..., :3] / (levels[-1][..., 3:] + 1e-12)
-    for level in levels[-2::-1]:
-        field = (level[..., :3] + 0.1 * cv2.pyrUp(field, dstsize=level.shape[1::-1])) / (level[..., 3:] + 0.1)
-    return resized(cv2.convertScaleAbs(field, alpha=255), (rgb.shape[1], rgb.shape[0]))
+def _window(power: float) -> np.ndarray:
+    tent = (_PATCH / 2 - abs(np.arange(_PATCH) - (_PATCH - 1) / 2)) ** power
+    return np.outer(tent, tent).astype(np.float32)
+
+
+@lean_kernel
+def _misfit(flat: np.ndarray, top: int, left: int, y: int, x: int, limit: int) -> int:
+    """The squared difference of two patches, or something over `limit`. `flat` has four values a pixel in each row."""
+    total = 0
+    for row in range(_PATCH):
+        here, there = flat[top + row, 4 * left :], flat[y + row, 4 * x :]
+        for i in range(4 * _PATCH):
+            difference = np.int32(here[i]) - np.int32(there[i])
+            total += np.int32(difference * difference)
+        if total > limit:
+            break
+    return total
+
+
+@lean_kernel
+def _search(
+    flat: np.ndarray,
+    usable: np.ndarray,
+    sources: np.ndarray,
+    patches: np.ndarray,
+    matches: np.ndarray,
+    dice: np.ndarray,
+    backwards: bool,
+    trials: int,
+) -> None:
+    """Improve each patch's offset: by its neighbours', by random ones ever nearer to its best, and by one from anywhere."""
+    rows, columns = usable.shape
+    step, thrown = (1 if backwards else -1), 0
+    for n in range(len(patches)):
+        index = len(patches) - 1 - n if backwards else n
+        i, j = patches[index, 0], patches[index, 1]
+        top, left = min(i * _STRIDE, rows - _PATCH), min(j * _STRIDE, columns - _PATCH)
+        lowest, best_y, best_x = 1 << 30, -1, -1
+        for trial in range(4 + 2 * trials):
+            thrown = (thrown + 1) % len(dice)
+            if trial < 3:
+                near_i = min(max(i + step * (trial == 1), 0), matches.shape[0] - 1)
+                near_j = min(max(j + step * (trial == 2), 0), matches.shape[1] - 1)
+                y, x = top + matches[near_i, near_j, 0], left + matches[near_i, near_j, 1]
+            elif trial == 3:
+                y, x = divmod(sources[(dice[thrown] + n) % len(sources)], columns)
+            else:
+                radius = 1 << (2 * trials + 3 - trial)
+                y = best_y + dice[thrown] % (2 * radius + 1) - radius
+                x = best_x + (dice[thrown] >> 15) % (2 * radius + 1) - radius
+            if 0 <= y < rows and 0 <= x < columns and usable[y, x] and (y != best_y or x != best_x):
+                misfit = _misfit(flat, top, left, y, x, lowest)
+                if misfit < lowest:
+                    lowest, best_y, best_x = misfit, y, x
+                if trials == 0:
+                    break
+        matches[i, j, 0], matches[i, j, 1] = best_y - top, best_x - left
 
 
 @kernel
-def _quilt(rgb: np.ndarray, field: np.ndarray, done: np.ndarray, hidden: np.ndarray, sources: np.ndarray, size: int) -> None:
-    """Cover the hidden pixels with overlapping patches of visible detail (Efros and Freeman), each the best fit of a few."""
-    overlap, stride, drawn = size // 4 + 1, size // 6 + 1, 0
-    for top in range(0, rgb.shape[0], size - overlap):
-        for left in range(0, rgb.shape[1], size - overlap):
-            bottom, right, needed = min(top + size, rgb.shape[0]), min(left + size, rgb.shape[1]), False
-            for y in range(top, bottom):
-                for x in range(left, right):
-                    needed |= hidden[y, x]
-            lowest, down, across = np.inf, 0, 0
-            for _ in range(_TRIALS * needed):
-                drawn = (drawn + 1) % len(sources)
-                v, u, misfit = sources[drawn, 0] - top, sources[drawn, 1] - left, 0.0
-                for y in range(top, bottom, stride):
-                    for x in range(left, right, stride):
-                        for c in range(3):
-                            shift = float(field[y, x, c]) - field[y + v, x + u, c]
-                            misfit += 0.3 * shift**2 + done[y, x] * (shift + rgb[y + v, x + u, c] - rgb[y, x, c]) ** 2
-                if misfit < lowest:
-                    lowest, down, across = misfit, v, u
-            for y in range(top, bottom * needed):
-                for x in range(left, right):
-                    if hidden[y, x]:
-                        share = min((min(y - top, x - left) + 1) / (overlap + 1), 1.0) if done[y, x] else 1.0
-                        done[y, x] = 1
-                        for c in range(3):
-                            value = float(field[y, x, c]) - field[y + down, x + across, c] + rgb[y + down, x + across, c]
-                            rgb[y, x, c] = min(max(share * value + (1 - share) * rgb[y, x, c], 0.0), 255.0) + 0.5
+def _vote(pixels: np.ndarray, hole: np.ndarray, patches: np.ndarray, matches: np.ndarray, window: np.ndarray) -> None:
+    """Give the hole the weighted mean of the patches that cover it."""
+    rows, columns = hole.shape
+    sums, shift = np.zeros((rows, columns, 4), np.float32), np.zeros(3, np.float32)
+    for n in range(len(patches)):
+        i, j = patches[n, 0], patches[n, 1]
+        top, left = min(i * _STRIDE, rows - _PATCH), min(j * _STRIDE, columns - _PATCH)
+        y, x = top + matches[i, j, 0], left + matches[i, j, 1]
+        for c in range(3):
+            total = 0
+            for v in range(_PATCH):
+                for u in range(_PATCH):
+                    total += np.int32(pixels[top + v, left + u, c]) - np.int32(pixels[y + v, x + u, c])
+            shift[c] = total / _PATCH**2
+        for v in range(_PATCH):
+            for u in range(_PATCH):
+                sums[top + v, left + u, 3] += window[v, u]
+                for c in range(3):
+                    sums[top + v, left + u, c] += window[v, u] * (pixels[y + v, x + u, c] + shift[c])
+    for y in range(rows):
+        for x in range(columns):
+            if hole[y, x]:
+                for c in range(3):
+                    pixels[y, x, c] = min(max(sums[y, x, c] / sums[y, x, 3] + 0.5, 0.0), 255.0)

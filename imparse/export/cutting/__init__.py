@@ -1,0 +1,1 @@
+"""Surfaces as soft-edged layers of pixels that stack to the image."""
