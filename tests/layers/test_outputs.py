@@ -36,7 +36,7 @@ def test_hidden_pixels_carry_on_the_shading_and_the_texture():
     grain = cv2.GaussianBlur(np.random.default_rng(0).normal(0, 60, SHAPE), (0, 0), 0.6, sigmaY=3)
     truth = np.dstack([np.linspace(70, 190, SHAPE[1]) + grain] * 3).astype(np.uint8)
     hidden = disc(110, 120, 45)
-    result = filled(truth * ~hidden[..., None], ~hidden, hidden, 1.0)
+    result = filled(truth * ~hidden[..., None], ~hidden, hidden, 1.0).rgb
     assert (result[~hidden] == truth[~hidden]).all()
     for half in (hidden & box(60, 120, 100, 400), hidden & box(160, 120, 100, 400)):
         assert result[half].mean() == pytest.approx(truth[half].mean(), abs=7)
@@ -53,10 +53,10 @@ def test_ora_layers_stack_to_the_full_size_image(monkeypatch, most_pixels):
     source, megapixels = cv2.resize(DRAWING.image.rgb, None, fx=2, fy=2), SHAPE[0] * SHAPE[1] / 1e6
     view = viewed(Image.of(source, megapixels), DRAWING.labels, DRAWING.layers(), megapixels)
     sheets = opened(ora.layers_ora(view))
-    stacked = np.zeros_like(sheets[0])
+    stacked = np.zeros(source.shape)
     for sheet in sheets:
-        stacked[sheet[..., 3] > 0] = sheet[sheet[..., 3] > 0]
-    assert (stacked[..., :3] == source).all() and stacked[..., 3].all()
+        stacked += sheet[..., 3:] / 255 * (sheet[..., :3] - stacked)
+    assert abs(stacked - source).max() < 1.5 and (sheets[0, ..., 3] == 255).all()
     assert sheets[:, 240, 320, :3] == pytest.approx(np.array([PAPER, *COLOURS[:2]]), abs=8)
     assert ora.layers_ora(view) == ora.layers_ora(view)
 
@@ -64,13 +64,13 @@ def test_ora_layers_stack_to_the_full_size_image(monkeypatch, most_pixels):
 def test_an_illusory_surface_gets_an_ora_layer():
     drawing = kanizsa([(160, 45), (70, 190), (250, 190)])
     sheets = opened(ora.layers_ora(viewed(drawing.image, drawing.labels, drawing.layers())))
-    assert iou(sheets[-1, ..., 3] > 0, drawing.shapes[-1]) > 0.93
+    assert iou(sheets[-1, ..., 3] > 127, drawing.shapes[-1]) > 0.93
 
 
 def test_svg_layers_are_named_ordered_and_complete():
     root = ElementTree.fromstring(layers_svg(viewed(DRAWING.image, DRAWING.labels, DRAWING.layers())))
     names = [group.get("{http://www.inkscape.org/namespaces/inkscape}label") for group in root]
-    assert names == ["Surface 1 (rank 0)", "Surface 2 (rank 1)", "Surface 3 (rank 2)"]
+    assert names == ["surface 1", "surface 2", "surface 3"]
     for shape in (2, 1):
         png = resvg_py.svg_to_bytes(svg_string=ElementTree.tostring(root, "unicode"))
         picture = np.asarray(PIL.Image.open(io.BytesIO(bytes(png))).convert("RGB"), int)

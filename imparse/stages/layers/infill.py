@@ -20,7 +20,8 @@ _PATCH = 8
 _STRIDE = _PATCH // 2
 _FEWEST_SOURCES = 16
 # Set by PSNR and grain on objects pasted over training photos.
-_COARSEST = 2.0  # units to a pixel of the coarsest level; larger patches invent more than they continue
+_COARSEST = 2.8  # the most units to a pixel of the coarsest level; larger patches invent more than they continue
+_DEEPEST = 20  # pixels from a hole's rim to its middle at that level; a deeper hole needs larger patches, or it looks smeared
 _GRAIN_GAIN = 32.0  # grey levels that the root of the grain counts for
 _ROUNDS = 2
 _TRIALS = 4  # half the random offsets that a patch tries in a round
@@ -66,7 +67,8 @@ def _pyramid(pixels: np.ndarray, known: np.ndarray, hole: np.ndarray, unit: floa
     """From fine to coarse, for as long as there are patches to copy."""
     levels: list[_Level] = []
     known, hole = known * np.uint8(255), hole * np.uint8(255)
-    while 2 ** len(levels) <= 1.4 * _COARSEST * unit:
+    depth = cv2.distanceTransform(hole, cv2.DIST_L1, 3).max()
+    while 2 ** len(levels) <= max(_COARSEST * unit, depth / _DEEPEST):
         usable = cv2.erode(known, np.ones((_PATCH, _PATCH), np.uint8), anchor=(0, 0), borderValue=0) == 255
         if np.count_nonzero(usable) < _FEWEST_SOURCES:
             break
