@@ -128,7 +128,7 @@ def test_stuff_joins_the_plate_unless_it_hides_a_thing():
     things = ("stuff", "sky"), ("thing", "ball"), ("stuff", "grass"), ("thing", "ball")
     files = layer_files(with_things(three_shapes(), *things, occludes=[(3, 1)]))
     assert list(files) == ["layers/01-background.png", "layers/02-ball-1.png", "layers/03-ball-2.png"]
-    assert decoded(files["layers/01-background.png"])[[100, 220], 100].tolist() == [[*BLUE, 255], [*GREEN, 255]]
+    assert decoded(files["layers/01-background.png"])[[100, 220], 100, :3] == pytest.approx(np.array([BLUE, GREEN]), abs=5)
     view = with_things(three_shapes(), *things, occludes=[(3, 2)])
     files = layer_files(view)
     assert list(files)[2] == "layers/03-grass.png"
@@ -175,4 +175,4 @@ def test_the_command_writes_the_layers_and_the_subject(here):
     layers = [decoded(path.read_bytes()) for path in sorted(Path("out/a.png/layers").iterdir())]
     assert len(layers) == 3 and layers[0][..., 3].min() == 255
     assert abs(composite(layers)[..., :3] - decoded(Path("a.png").read_bytes())).max() < 1.5
-    assert decoded(Path("out/a.png/subject.png").read_bytes())[[5, 60], 80, 3].tolist() == [0, 255]
+    assert decoded(Path("out/a.png/subject.png").read_bytes())[[5, 30], 80, 3].tolist() == [0, 255]

@@ -48,32 +48,57 @@ def drafts(
     """
     from scipy.ndimage import find_objects
 
-    band = _BAND if len(outlines) <= _MANY else _NARROW_BAND
-    covered = np.zeros(owners.shape, bool)
-    found: list[Draft | None] = [_ink(rgba, covered) for rgba in reversed(inks)]
-    tucked = owners.copy()
+    work = _Work(image, owners, _BAND if len(outlines) <= _MANY else _NARROW_BAND, textured)
+    found: list[Draft | None] = [work.lift_ink(rgba) for rgba in reversed(inks)]
     for number, box in reversed(list(enumerate(find_objects(owners, len(outlines)), 1))):
-        if box is None:
-            found.append(None)
-            continue
-        rings = outlines[number - 1]
-        window = _widened([box, window_around(rings)[0]] if rings else [box], 2 * band + _MARGIN, owners.shape)
-        rgb, opaque, shown = (np.ascontiguousarray(array[window]) for array in (image.rgb, image.opaque, owners))
-        completed = fill(shown.shape, [ring - [window[1].start, window[0].start] for ring in rings])
-        mask = (tucked[window] == number) | (completed & (shown > number))
-        visible, behind = (shown == number) & opaque, (shown < number) & opaque
-        alpha = np.where(visible | behind, matte(rgb, visible, behind, band), _smoothed(mask | ((shown == 0) & _grown(mask))))
-        alpha = cv2.convertScaleAbs(alpha, alpha=255)
-        reach = _grown(alpha > 0) | mask
-        edge = reach & _grown(alpha < 255)
-        own, offsets = _colours(rgb, visible, reach, edge, covered[window], unit_of(owners), textured)
-        found.append(Draft(window, mask * np.uint8(SOLID) | edge * np.uint8(EDGE), alpha, own, np.empty_like(own), offsets))
-        covered[window] |= reach & ((shown <= number) | edge)
-        if behind.any():  # what borders on a soft edge goes on under it
-            np.copyto(tucked[window], nearest(shown, behind), where=edge & (shown == number))
+        found.append(work.lift(number, box, outlines[number - 1]) if box else None)
     found.reverse()
     _stack([draft for draft in found if draft], owners.shape)
     return found
+
+
+class _Work:
+    """What the layers that have been lifted, from the front, leave to the next."""
+
+    def __init__(self, image: Image, owners: np.ndarray, band: int, textured: bool) -> None:
+        self.image = image
+        self.owners = owners
+        self.band = band
+        self.textured = textured
+        self.covered = np.zeros(owners.shape, bool)
+        """The pixels that may hold some of a lifted layer."""
+        self.plain = image.opaque.copy()
+        """The pixels whose colours are those of surfaces, and not of ink or of the backdrop to transparency."""
+        self.tucked = owners.copy()
+        """As `owners`, but what borders on a lifted layer's soft edge goes on under it."""
+
+    def lift_ink(self, rgba: np.ndarray) -> Draft:
+        painted = rgba[..., 3] > 0
+        reach = _grown(painted, _MARGIN + 1)
+        self.covered |= reach
+        self.plain &= ~_grown(painted)
+        own = nearest(rgba, painted)
+        own[..., 3] = 0
+        window = slice(0, len(rgba)), slice(0, rgba.shape[1])
+        offsets = np.zeros((*painted.shape, 2), np.int16)
+        return Draft(window, reach * np.uint8(EDGE | INK), painted * np.uint8(255), own, np.empty_like(own), offsets)
+
+    def lift(self, number: int, box: Window, rings: Sequence[np.ndarray]) -> Draft:
+        """The layer that shows within `box`."""
+        window = _widened([box, window_around(rings)[0]] if rings else [box], self.band + 2 * _MARGIN, self.owners.shape)
+        rgb, plain, shown = (np.ascontiguousarray(array[window]) for array in (self.image.rgb, self.plain, self.owners))
+        completed = fill(shown.shape, [ring - [window[1].start, window[0].start] for ring in rings])
+        mask = (self.tucked[window] == number) | (completed & (shown > number))
+        visible, behind = (shown == number) & plain, (shown > 0) & (shown < number) & plain
+        unseen = _smoothed(mask | ((shown == 0) & _grown(mask)))
+        alpha = cv2.convertScaleAbs(np.where(visible | behind, matte(rgb, visible, behind, self.band), unseen), alpha=255)
+        reach = _grown(alpha > 0) | mask
+        edge = reach & _grown(alpha < 255)
+        own, offsets = _colours(rgb, visible, reach, edge, self.covered[window], unit_of(self.owners), self.textured)
+        self.covered[window] |= reach & ((shown <= number) | edge)
+        if behind.any():
+            np.copyto(self.tucked[window], nearest(shown, behind), where=edge & (shown == number))
+        return Draft(window, mask * np.uint8(SOLID) | edge * np.uint8(EDGE), alpha, own, np.empty_like(own), offsets)
 
 
 def nearest(labels: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -96,18 +121,6 @@ def _widened(windows: Sequence[Window], margin: int, shape: Sequence[int]) -> Wi
         for parts, side in zip(zip(*windows, strict=True), shape, strict=True)
     )
     return rows, columns
-
-
-def _ink(rgba: np.ndarray, covered: np.ndarray) -> Draft:
-    """Adds its reach to `covered`."""
-    painted = rgba[..., 3] > 0
-    reach = _grown(painted, _MARGIN + 1)
-    covered |= reach
-    own = nearest(rgba, painted)
-    own[..., 3] = 0
-    window = slice(0, len(rgba)), slice(0, rgba.shape[1])
-    offsets = np.zeros((*painted.shape, 2), np.int16)
-    return Draft(window, reach * np.uint8(EDGE | INK), painted * np.uint8(255), own, np.empty_like(own), offsets)
 
 
 def _colours(

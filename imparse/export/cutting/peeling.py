@@ -17,6 +17,9 @@ from .drafts import EDGE, INK, SOLID, Draft
 _UNTOUCHED, _UNMIXED, _TAKEN, _SEALED = 255, 254, 1, 0
 # Set by the errors in opacity and colour on objects laid over training photos.
 _DOUBT = 0.03  # the error in opacity at which the colours' own word on it counts half
+_GROSS_DOUBT = 0.15  # the same, where that word is for less opacity
+_LEEWAY = 3.0  # grey levels, beside the roughness
+_FAINT = 0.2  # an opacity below which the colour beneath is itself mostly seen, and so is freer
 _NOISE = 20.0  # a contrast in grey levels that says little
 _FRONT = 3.0  # how much more a layer's colour gives way than the colour beneath it, where a trace would be a ghost
 
@@ -78,17 +81,40 @@ def _refined(alpha: float, seen: np.ndarray, coarse: np.ndarray, own: np.ndarray
         return place if place * place * span > noise else 0.0
     doubt = (1 + misfit + 3 * (place * own[3]) ** 2 + (1 - place) ** 2 * noise) / (span + 1) / _DOUBT**2
     alpha += min(3 * math.sqrt(max(alpha * (1 - alpha), 0.0)), 1.0) * detail / (span + _NOISE**2)
-    return min(max(alpha + (place - alpha) / (1 + doubt * doubt), 0.0), 1.0)
+    alpha += (place - alpha) / (1 + doubt * doubt)
+    if place < alpha < 1 - _FAINT / 2:  # too much opacity would leave a negative of the outline beneath
+        alpha += (place - alpha) / (1 + (doubt * _DOUBT**2 / _GROSS_DOUBT**2) ** 2)
+    return min(max(alpha, 0.0), 1.0)
+
+
+@lean_kernel
+def _leeway(beneath: np.ndarray) -> float:
+    """The grey levels by which the colour beneath may differ from the expected one and not show as a ghost."""
+    return _LEEWAY + beneath[3]
+
+
+@lean_kernel
+def _least(seen: np.ndarray, beneath: np.ndarray) -> float:
+    """The least opacity with which any colour could turn what lies beneath into what is seen."""
+    least, leeway = 0.0, _leeway(beneath)
+    for c in range(3):
+        lightest, darkest = beneath[c] + leeway, beneath[c] - leeway
+        if seen[c] > lightest:
+            least = max(least, (seen[c] - lightest) / (255 - lightest))
+        elif seen[c] < darkest:
+            least = max(least, (darkest - seen[c]) / darkest)
+    return least
 
 
 @lean_kernel
 def _unmix(alpha: float, own: np.ndarray, beneath: np.ndarray, rest: np.ndarray, layer: np.ndarray) -> None:
     """Split the pixel `rest` into the layer's colour and a new `rest`, as near to the expected ones as its value allows."""
     clear = 1 - alpha
+    leeway = _leeway(beneath) / min(alpha / _FAINT, 1.0)
     share = clear / (clear * clear + _FRONT * alpha * alpha)
     for c in range(3):
         seen = float(rest[c])
-        back = beneath[c] + share * (seen - alpha * own[c] - clear * beneath[c])
+        back = beneath[c] + min(max(share * (seen - alpha * own[c] - clear * beneath[c]), -leeway), leeway)
         rest[c] = min(max(back, (seen - 255 * alpha) / clear, 0.0), seen / clear, 255.0) + 0.5
         exact, slack = (seen - clear * rest[c]) / alpha, 0.5 * clear / alpha  # rounding alone must not tint a faint pixel
         layer[c] = min(max(min(max(own[c], exact - slack), exact + slack), 0.0), 255.0) + 0.5
@@ -136,6 +162,7 @@ def _peel(
                 if fate == _UNTOUCHED or bits & INK:
                     _read(small, down[v], across[u], coarse)
                     alpha = _refined(alpha, rest[y, x], coarse, own, beneath, bits & INK > 0)
+                alpha = max(alpha, min(_least(rest[y, x], beneath), alpha * (1 + alpha)))
                 level = int(255 * alpha + 0.5)
             if level == 0:
                 continue

@@ -16,6 +16,7 @@ _FLAT = 4.0  # squared grey levels a cell; weaker gradients show no direction
 _ALONG = 2.0  # the power of a ray's preference for running along a line
 _AGREEMENT = 30.0  # grey levels between a ray's two ends at which it stops counting as one line
 _BRIDGE = 20.0  # how much more a ray counts whose ends agree
+_SEAM = 3.0  # how firmly the cells at the rim keep to their neighbours, whatever the rays bring from afar
 _FADE = 1.5  # the power of the distance with which a ray loses weight
 
 
@@ -46,7 +47,8 @@ def continued(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     for angle in np.arange(_ORIENTATIONS) * np.pi / _ORIENTATIONS:
         trust = _trust(tensor, angle)
         _cast(cells, sure, trust, np.cos(angle), np.sin(angle), totals, counts)
-    return resized(cv2.convertScaleAbs(totals / counts[..., None]), (columns, rows))
+    seam = (_SEAM * cv2.GaussianBlur(weights, (0, 0), 1.5)).clip(max=1)[..., None]
+    return resized(cv2.convertScaleAbs(seam * cells + (1 - seam) * totals / counts[..., None]), (columns, rows))
 
 
 def _structure(cells: np.ndarray, sure: np.ndarray) -> list[np.ndarray]:

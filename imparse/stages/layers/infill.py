@@ -1,7 +1,7 @@
 """Hidden pixels, drawn from the visible ones: a smooth continuation, given detail by patches from coarse to fine.
 
 The patches follow Wexler, Shechtman and Irani's completion, found by PatchMatch (Barnes and others). As with Newson and others, a
-channel of grain keeps the search from favouring smooth patches. Each patch is shifted to the mean colour of its new place.
+channel of grain keeps the search from favouring smooth patches. Each patch takes the mean and the slope of its new place.
 """
 
 from __future__ import annotations
@@ -21,10 +21,10 @@ _STRIDE = _PATCH // 2
 _FEWEST_SOURCES = 16
 # Set by PSNR and grain on objects pasted over training photos.
 _COARSEST = 2.8  # the most units to a pixel of the coarsest level; larger patches invent more than they continue
-_DEEPEST = 20  # pixels from a hole's rim to its middle at that level; a deeper hole needs larger patches, or it looks smeared
-_GRAIN_GAIN = 32.0  # grey levels that the root of the grain counts for
+_GRAIN_GAIN = 48.0  # grey levels that the root of the grain counts for
 _ROUNDS = 2
-_TRIALS = 4  # half the random offsets that a patch tries in a round
+_WARM_UP = 3  # searches before anything is painted, since a poor patch, once painted, finds itself again
+_TRIALS = 8  # the random offsets that a patch tries in a round
 _CRISP = 8.0  # the power of the finest level's blending window; an even blend would average the grain away
 
 
@@ -67,8 +67,7 @@ def _pyramid(pixels: np.ndarray, known: np.ndarray, hole: np.ndarray, unit: floa
     """From fine to coarse, for as long as there are patches to copy."""
     levels: list[_Level] = []
     known, hole = known * np.uint8(255), hole * np.uint8(255)
-    depth = cv2.distanceTransform(hole, cv2.DIST_L1, 3).max()
-    while 2 ** len(levels) <= max(_COARSEST * unit, depth / _DEEPEST):
+    while 2 ** len(levels) <= _COARSEST * unit:
         usable = cv2.erode(known, np.ones((_PATCH, _PATCH), np.uint8), anchor=(0, 0), borderValue=0) == 255
         if np.count_nonzero(usable) < _FEWEST_SOURCES:
             break
@@ -92,11 +91,11 @@ def _synthesise(levels: list[_Level], offsets: np.ndarray) -> None:
         touched = cv2.dilate(hole.view(np.uint8), np.ones((_PATCH, _PATCH), np.uint8), anchor=(0, 0))
         patches = np.argwhere(touched[::_STRIDE, ::_STRIDE][: grid[0], : grid[1]]).astype(np.int32, order="C")
         sources, flat = np.flatnonzero(usable), pixels.reshape(len(pixels), -1)
-        for turn in range(_ROUNDS + 2 * (coarser is None)):
-            inherited = coarser is not None and turn == 0  # a search from the blurred picture would find blurred patches
-            dice = rng.integers(0, 2**31, 4093)
-            _search(flat, usable, sources, patches, matches, dice, turn % 2 == 1, 0 if inherited else _TRIALS)
-            _vote(pixels, hole, patches, matches, _window(_CRISP if level is levels[0] else 1.0))
+        for turn in range(_ROUNDS + _WARM_UP * (coarser is None)):
+            inherit = coarser is not None and turn == 0  # a search from the blurred picture would find blurred patches
+            _search(flat, usable, sources, patches, matches, rng.integers(0, 2**31, 4093), turn % 2 == 1, inherit)
+            if coarser is not None or turn >= _WARM_UP:
+                _vote(pixels, hole, patches, matches, _window(_CRISP if level is levels[0] else 1.0))
         coarser = pixels
     rows, columns = (
         ((np.arange(side) - _STRIDE // 2) // _STRIDE).clip(0, n - 1) for side, n in zip(hole.shape, grid, strict=True)
@@ -132,9 +131,12 @@ def _search(
     matches: np.ndarray,
     dice: np.ndarray,
     backwards: bool,
-    trials: int,
+    inherit: bool,
 ) -> None:
-    """Improve each patch's offset: by its neighbours', by random ones ever nearer to its best, and by one from anywhere."""
+    """Improve each patch's offset: by its neighbours', by random ones ever nearer to its best, and by one from anywhere.
+
+    With `inherit`, an offset that leads to a usable patch stays.
+    """
     rows, columns = usable.shape
     step, thrown = (1 if backwards else -1), 0
     for n in range(len(patches)):
@@ -142,7 +144,7 @@ def _search(
         i, j = patches[index, 0], patches[index, 1]
         top, left = min(i * _STRIDE, rows - _PATCH), min(j * _STRIDE, columns - _PATCH)
         lowest, best_y, best_x = 1 << 30, -1, -1
-        for trial in range(4 + 2 * trials):
+        for trial in range(4 + _TRIALS):
             thrown = (thrown + 1) % len(dice)
             if trial < 3:
                 near_i = min(max(i + step * (trial == 1), 0), matches.shape[0] - 1)
@@ -151,38 +153,43 @@ def _search(
             elif trial == 3:
                 y, x = divmod(sources[(dice[thrown] + n) % len(sources)], columns)
             else:
-                radius = 1 << (2 * trials + 3 - trial)
+                radius = 1 << (_TRIALS + 3 - trial)
                 y = best_y + dice[thrown] % (2 * radius + 1) - radius
                 x = best_x + (dice[thrown] >> 15) % (2 * radius + 1) - radius
             if 0 <= y < rows and 0 <= x < columns and usable[y, x] and (y != best_y or x != best_x):
                 misfit = _misfit(flat, top, left, y, x, lowest)
                 if misfit < lowest:
                     lowest, best_y, best_x = misfit, y, x
-                if trials == 0:
+                if inherit and trial == 0:
                     break
         matches[i, j, 0], matches[i, j, 1] = best_y - top, best_x - left
 
 
 @kernel
 def _vote(pixels: np.ndarray, hole: np.ndarray, patches: np.ndarray, matches: np.ndarray, window: np.ndarray) -> None:
-    """Give the hole the weighted mean of the patches that cover it."""
+    """Give the hole the weighted mean of the patches that cover it, each levelled by the plane that best fits its error."""
     rows, columns = hole.shape
-    sums, shift = np.zeros((rows, columns, 4), np.float32), np.zeros(3, np.float32)
+    sums, shift = np.zeros((rows, columns, 4), np.float32), np.zeros((3, 3), np.float32)
+    middle, moment = (_PATCH - 1) / 2, _PATCH**2 * (_PATCH**2 - 1) / 12
     for n in range(len(patches)):
         i, j = patches[n, 0], patches[n, 1]
         top, left = min(i * _STRIDE, rows - _PATCH), min(j * _STRIDE, columns - _PATCH)
         y, x = top + matches[i, j, 0], left + matches[i, j, 1]
         for c in range(3):
-            total = 0
+            total = down = across = 0.0
             for v in range(_PATCH):
                 for u in range(_PATCH):
-                    total += np.int32(pixels[top + v, left + u, c]) - np.int32(pixels[y + v, x + u, c])
-            shift[c] = total / _PATCH**2
+                    difference = np.int32(pixels[top + v, left + u, c]) - np.int32(pixels[y + v, x + u, c])
+                    total += difference
+                    down += difference * (v - middle)
+                    across += difference * (u - middle)
+            shift[c, 0], shift[c, 1], shift[c, 2] = total / _PATCH**2, down / moment, across / moment
         for v in range(_PATCH):
             for u in range(_PATCH):
                 sums[top + v, left + u, 3] += window[v, u]
                 for c in range(3):
-                    sums[top + v, left + u, c] += window[v, u] * (pixels[y + v, x + u, c] + shift[c])
+                    plane = shift[c, 0] + shift[c, 1] * (v - middle) + shift[c, 2] * (u - middle)
+                    sums[top + v, left + u, c] += window[v, u] * (pixels[y + v, x + u, c] + plane)
     for y in range(rows):
         for x in range(columns):
             if hole[y, x]:
