@@ -37,9 +37,9 @@ def _relax(rgb: np.ndarray, heard: np.ndarray, alpha: np.ndarray, y: np.ndarray,
     index = np.full(alpha.shape, -1, np.int32)
     index[y, x] = np.arange(len(y))
     whole = cv2.erode(heard.view(np.uint8), None, borderValue=0)
-    windows = np.nonzero(whole & cv2.dilate((index >= 0).view(np.uint8), None))
+    window_y, window_x = np.nonzero(whole & cv2.dilate((index >= 0).view(np.uint8), None))
     stencils = np.zeros((len(y), 25), np.float32)
-    _laplacian(rgb, index, *windows, stencils)
+    _laplacian(rgb, index, window_y, window_x, stencils)
     stencils[:, 12] += hold
     padded = np.pad(alpha, 2)
     places, columns = (y + 2) * padded.shape[1] + x + 2, padded.shape[1]

@@ -6,7 +6,7 @@ channel of grain keeps the search from favouring smooth patches. Each patch take
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -111,7 +111,7 @@ def _window(power: float) -> np.ndarray:
 @lean_kernel
 def _misfit(flat: np.ndarray, top: int, left: int, y: int, x: int, limit: int) -> int:
     """The squared difference of two patches, or something over `limit`. `flat` has four values a pixel in each row."""
-    total = 0
+    total: Any = 0
     for row in range(_PATCH):
         here, there = flat[top + row, 4 * left :], flat[y + row, 4 * x :]
         for i in range(4 * _PATCH):
