@@ -140,7 +140,7 @@ class Result:
             _log(save_result(self._view, locked, stages if pictures else (), pictures and len(stages) > 1, force, self._stored))
 
     def export(self, form: str, folder: PathLike, force: bool = False) -> list[Path]:
-        """Write the files of "svg", "ora", "ply", "graphml" or "html" into a folder, and return their paths."""
+        """Write the files of "svg", "ora", "png", "ply", "graphml" or "html" into a folder, and return their paths."""
         forms = [name for name, products in EXPORTS.items() if not all(product.gathered for product in products.values())]
         if form not in forms:
             raise SettingsError(f"cannot export one result as '{form}'; choose from {', '.join(forms)}")

@@ -20,6 +20,8 @@ class Image:
     """(rows, columns) bool at the working size."""
     source: np.ndarray
     """As `rgb`, at the full size."""
+    rgba: np.ndarray | None = None
+    """The pixels as they were read, if they have an alpha channel."""
 
     @classmethod
     def of(cls, pixels: np.ndarray, megapixels: float = 1) -> Image:
@@ -29,7 +31,7 @@ class Image:
             source, opaque = np.require(pixels, requirements=["C", "W"]), np.ones(frame.shape, bool)
         else:
             source, opaque = _on_backdrop(pixels), resized(pixels[..., 3], frame.working) > 127
-        return cls(resized(source, frame.working), opaque, source)
+        return cls(resized(source, frame.working), opaque, source, pixels if pixels.shape[2] == 4 else None)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -24,6 +24,8 @@ class Request:
     stream: bool = False
     force: bool = False
     hints: tuple[Hint, ...] = ()
+    choices: dict[str, Any] = field(default_factory=dict)
+    """The keywords for the format's maker."""
 
     @property
     def on_documents(self) -> bool:

@@ -144,7 +144,7 @@ def _render(request: Request, job: Job, document: Document) -> Outcome:
 def _export(request: Request, job: Job, document: Document) -> Outcome:
     view, products = open_view(document), exports(document, request.form)
     own = {name: product for name, product in products.items() if not product.gathered}
-    shares = {name: product.make(view) for name, product in products.items() if product.gathered}
+    shares = {name: product.make(view, **request.choices) for name, product in products.items() if product.gathered}
     names, notes = save_products(view, _target(job), own, request.force, _stored(job)) if own else ([], [])
     done = ", ".join(names) or "exported"
     return _done(request, job, document, summary=done, warnings=(), notes=tuple(notes), shares=shares, folder=_target(job))

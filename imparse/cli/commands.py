@@ -17,7 +17,12 @@ from . import options as o
 from .models import models
 from .running import run_on_documents, run_stages
 
-FORMS = ("svg", "ora", "ply", "coco", "csv", "graphml", "html")
+FORMS = ("svg", "ora", "png", "ply", "coco", "csv", "graphml", "html")
+ANNOTATED = ("things", "faces", "text", "curves", "parts", "surfaces", "regions")
+
+
+def _annotated(context: click.Context, parameter: click.Parameter, text: str | None) -> list[str]:
+    return [click.Choice(ANNOTATED).convert(word.strip(), parameter, context) for word in text.split(",")] if text else []
 
 
 class _InOrder(click.Group):
@@ -84,7 +89,17 @@ _command(
     "export",
     run_on_documents,
     "Write documents in another program's format.",
-    [click.option("--to", "form", type=click.Choice(FORMS), required=True, help="The format.")],
+    [
+        click.option("--to", "form", type=click.Choice(FORMS), required=True, help="The format."),
+        click.option(
+            "--annotate",
+            "kinds",
+            callback=_annotated,
+            metavar="KIND,...",
+            help=f"What COCO holds, of {', '.join(ANNOTATED)}. By default the first four.",
+        ),
+        click.option("--masks", type=click.Choice(["polygons", "rle"]), help="COCO's form of masks. By default polygons."),
+    ],
     "export out --to html",
     "curves cracks/ | imparse export - --to csv -o out",
 )

@@ -46,7 +46,10 @@ def run_stages(command: str, options: dict[str, Any]) -> int:
 
 
 def run_on_documents(command: str, options: dict[str, Any]) -> int:
-    request = Request(command, form=options.get("form", ""), stream=options["as_json"], force=options["force"])
+    choices = {key: options[key] for key in ("kinds", "masks") if options.get(key)}
+    if choices and options["form"] != "coco":
+        raise SettingsError("--annotate and --masks are only for --to coco")
+    request = Request(command, form=options.get("form", ""), stream=options["as_json"], force=options["force"], choices=choices)
     return _run(request, options, options["out"], Placer(options["out"]))
 
 

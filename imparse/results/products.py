@@ -49,11 +49,12 @@ class Product:
         keys = [document.recipes[stage].key for stage in self.shows if stage in document.recipes]
         return " ".join([*keys, "alone"] if self.alone else keys)
 
-    def make(self, view: View) -> Any:
+    def make(self, view: View, **choices: Any) -> Any:
         if callable(self.maker):
             return self.maker(view)
         module, _, function = self.maker.rpartition(".")
-        return view.once(getattr(import_module(f"imparse.{module}"), function))
+        maker = getattr(import_module(f"imparse.{module}"), function)
+        return maker(view, **choices) if choices else view.once(maker)
 
 
 def _traced(document: Document) -> Any:
@@ -90,9 +91,15 @@ EXPORTS = {
         "layers.svg": Product(("layers",), "export.layers_svg.layers_svg"),
     },
     "ora": {"layers.ora": Product(("layers",), "export.ora.layers_ora")},
+    "png": {
+        "layers/": Product(("layers",), "export.png.layer_files"),
+        "subject.png": Product(("layers",), "export.png.subject_file"),
+    },
     "ply": {"scene.ply": Product(("depth",), "export.ply.scene_ply")},
     "coco": {
-        "coco.json": Product(("regions", "objects", "curves", "layers"), "export.coco.share", any_stage=True, gathered=True)
+        "coco.json": Product(
+            ("regions", "objects", "curves", "things", "layers"), "export.coco.share", any_stage=True, gathered=True
+        )
     },
     "csv": {"curves.csv": Product(("curves",), "export.table.share", gathered=True)},
     "graphml": {"parse.graphml": Product(PARSE, "export.graphml.parse_graphml", any_stage=True, over_image=False)},
