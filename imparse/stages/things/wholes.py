@@ -26,9 +26,9 @@ CALIBRATION = {"constant": -1.83, "odds": 0.95, "fit": 3.13}
 _NAMED_STUFF = 0.55  # the mean chance at which a stretch takes a name
 _OF_SUBJECT = 0.5  # the same for being the subject
 # The rest were set by eye, on the training photos.
-_CLINGING = 0.5  # a leftover has this share of its border on a thing,
+_CLINGING = 0.5  # a leftover has this share of its border on things,
 _LEFT_OVER = 0.3  # and is under this share of its area.
-_MASKED = 0.5  # Either a mask half expects it,
+_MASKED = 0.7  # Either a mask expects it, with half of the trunk's word added,
 _THING_LIKE, _READABLE = 0.7, 0.005  # or the trunk is this sure of it, and it is large enough for the trunk to tell
 _FEW = 1.5  # stuff joins as many times more readily as there are times this many things: a busy picture needs few more layers
 _UNFAMILIAR = 4.0  # nats off a name, on a thing that does not look at all like any of COCO's
@@ -71,6 +71,10 @@ class _Pieces:
         pairs, _, edge_of = contacts(labels)
         means = pooling.of_map(maps.subject), pooling.of_map(maps.thing), pooling.of_patches(maps.stuff)
         return cls(pooling.areas, pairs - 1, np.bincount(edge_of, minlength=len(pairs)), *means, masked)
+
+    @property
+    def named_stuff(self) -> np.ndarray:
+        return 1 - self.stuff[:, stuff_names().index(NAMELESS)]
 
     def mean(self, values: np.ndarray, members: np.ndarray) -> np.ndarray:
         return np.average(values[members], 0, self.areas[members])
@@ -117,7 +121,8 @@ def _adopt_leftovers(pieces: _Pieces, owners: np.ndarray, parts: np.ndarray, nam
     sizes = np.bincount(owners, pieces.areas)
     leftovers = [owners == owner for owner in np.unique(owners) if owner and not named[owner]]
     thing_like = (pieces.thing > _THING_LIKE) & (pieces.areas > _READABLE * pieces.areas.sum())
-    claimed = (owners == 0) & ((pieces.masked > _MASKED) | thing_like)
+    claimed = (owners == 0) & ((pieces.masked + pieces.thing / 2 > _MASKED) | thing_like)
+    claimed &= pieces.named_stuff < _MOST_STUFF  # grass between two legs is no part of the horse
     clumps = merged(len(owners), np.ascontiguousarray(pieces.pairs), claimed[pieces.pairs].all(1))
     leftovers += [clumps == clump for clump in np.unique(clumps[claimed])]
     leftovers += [np.arange(len(owners)) == piece for piece in np.flatnonzero(claimed)]  # if its clump is not taken whole
@@ -131,7 +136,7 @@ def _adopt_leftovers(pieces: _Pieces, owners: np.ndarray, parts: np.ndarray, nam
         owner = shared[1:].argmax() + 1
         if (
             owner not in bounded
-            and shared[owner] > _CLINGING * shared.sum()
+            and shared[1:].sum() > _CLINGING * shared.sum()
             and pieces.areas[members].sum() < _LEFT_OVER * sizes[owner]
         ):
             owners[members], parts[members] = owner, parts[others[(lengths * (owners[others] == owner)).argmax()]]
@@ -158,7 +163,7 @@ def _stretch(pieces: _Pieces, members: np.ndarray, covers: np.ndarray) -> Whole:
     common = covers[:, members] @ pieces.areas[members]
     agreement = float((common / (covers @ pieces.areas + pieces.areas[members].sum() - common)).max(initial=0))
     of_subject = float(pieces.mean(pieces.subject, members))
-    if of_subject > _OF_SUBJECT or (agreement > _AGREED and 1 - names[stuff_names().index(NAMELESS)] < _MOST_STUFF):
+    if of_subject > _OF_SUBJECT or (agreement > _AGREED and pieces.mean(pieces.named_stuff, members) < _MOST_STUFF):
         return Whole("thing", regions, max(agreement * 0.7, 0.2), subject=of_subject > _OF_SUBJECT)
     name = stuff_names()[names.argmax()] if names.max() > _NAMED_STUFF else NAMELESS
     return Whole("stuff", regions, 1 - float(pieces.mean(pieces.thing, members)), name=None if name == NAMELESS else name)
