@@ -1,0 +1,1 @@
+"""Learning by information projection, which templates and textures share."""
