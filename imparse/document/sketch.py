@@ -64,6 +64,22 @@ class Texture(Entry, frozen=True):
     """The standard deviation of the colour grain that brightness does not predict."""
 
 
+class PatternScale(Entry, frozen=True):
+    filters: Values
+    """(filters, rows, columns) weights in hundredths."""
+    quantiles: Values
+    """(filters + 1, quantiles) of their responses to brightness, and last of brightness itself, as in a texture's model."""
+
+
+class Pattern(Entry, frozen=True):
+    """Learned filters for a strong texture that fills much of the image, which keep its weave or its tufts."""
+
+    textures: list[Id]
+    """Those that it stands in for."""
+    scales: list[PatternScale]
+    """At half the working size, and then at the working size."""
+
+
 class Bases(Entry, frozen=True):
     """The bell-shaped bases of one size that shade the space between strokes. They sit on a square lattice."""
 
@@ -89,3 +105,4 @@ class Sketch(Entry, frozen=True):
     """Bits for the parameters of the `structure`, the `shading` and the `textures`."""
     energy: list[float]
     """In bits against texture alone: after the pursuit, and after each sweep of a graph operator."""
+    pattern: Pattern | None = None

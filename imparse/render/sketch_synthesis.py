@@ -9,10 +9,11 @@ from imparse.document.sketch import Sketch
 from imparse.errors import InputError
 from imparse.image import OPPONENT
 from imparse.pipeline.view import View
-from imparse.stages.sketch.filter_bank import FILTERS, LEVELS
 from imparse.stages.sketch.painting import paint
-from imparse.stages.sketch.sampling import sample_grain
+from imparse.stages.sketch.pattern import is_whole, sample_pattern
 from imparse.stages.sketch.shading import shade
+from imparse.textures.grain import sample_grain
+from imparse.textures.octaves import FILTERS, LEVELS
 
 _BANDS = {"edge": 2, "ridge": 3, "multi-ridge": 5}
 
@@ -27,7 +28,10 @@ def synthesize(sketch: Sketch, shape: tuple[int, int], rng: np.random.Generator)
     _check(sketch)
     picture, free = paint(shape, sketch.strokes, sketch.nodes, sketch.colour)
     shading = shade(shape, sketch.shading)
-    picture += cv2.transform(shading + sample_grain(sketch.textures, free, cv2.extractChannel(shading, 0), rng), OPPONENT.T)
+    plain = [texture for texture in sketch.textures if not sketch.pattern or texture.id not in sketch.pattern.textures]
+    picture += cv2.transform(shading + sample_grain(plain, free, cv2.extractChannel(shading, 0), rng), OPPONENT.T)
+    if sketch.pattern:
+        picture += cv2.transform(sample_pattern(sketch.pattern, sketch.textures, picture @ OPPONENT[0], free, rng), OPPONENT.T)
     return cv2.convertScaleAbs(np.maximum(picture, 0))
 
 
@@ -43,3 +47,5 @@ def _check(sketch: Sketch) -> None:
     for texture in sketch.textures:
         if texture.quantiles.shape != (FILTERS, len(LEVELS)) or texture.tint.shape != (2,):
             raise InputError(f"texture {texture.id} needs {len(LEVELS)} quantiles for each of {FILTERS} filters, and 2 tints")
+    if sketch.pattern and not is_whole(sketch.pattern):
+        raise InputError("the sketch's pattern needs two scales of square filters, with a row of quantiles for each and one more")

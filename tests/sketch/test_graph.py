@@ -8,8 +8,8 @@ from skimage import data
 
 from imparse.stages.sketch.candidates import Candidates
 from imparse.stages.sketch.chains import Chains, starts_of
-from imparse.stages.sketch.costs import Costs
-from imparse.stages.sketch.graph import energy, graph_of, paths
+from imparse.stages.sketch.energy import Costs, energy
+from imparse.stages.sketch.graph import graph_of, paths
 from imparse.stages.sketch.operators import Editor
 from imparse.stages.sketch.settings import SketchSettings
 from tests.sketch.drawings import sketch_of

@@ -7,9 +7,9 @@ from skimage import data
 
 from imparse.document.sketch import Bases
 from imparse.render.sketch_synthesis import synthesize
-from imparse.stages.sketch.costs import Costs
-from imparse.stages.sketch.filter_bank import LEVELS, FilterBank
-from imparse.stages.sketch.sampling import matched, sample_grain
+from imparse.stages.sketch.energy import Costs
+from imparse.textures.octaves import LEVELS, FilterBank
+from imparse.textures.grain import matched, sample_grain
 from imparse.stages.sketch.settings import SketchSettings
 from imparse.stages.sketch.shading import pursue_shading, shade
 from tests.sketch.drawings import BLUE, INK, RED, bar, drawn, grass, polygon, sketch_of

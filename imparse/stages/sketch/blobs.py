@@ -10,7 +10,7 @@ import numpy as np
 
 from imparse.geometry.rasters import at_points
 
-from .costs import Costs
+from .energy import Costs
 from .profiles import Dictionary, Shape, pooled
 from .proposals import Proposals
 

@@ -11,7 +11,7 @@ from imparse.geometry.polylines import join_cost
 from imparse.geometry.rasters import bilinear
 from imparse.runtime.kernel import kernel
 
-from .costs import Costs
+from .energy import Costs
 from .graph import Graph, heading, link, longest_gap, wrapped
 
 _TRACED = 0.3  # of the cost of length is paid by a bridge along which the stroke still shows

@@ -10,12 +10,11 @@ import numpy as np
 from imparse.geometry.rasters import at_points
 
 from .chains import Chains
-from .costs import Costs
+from .energy import Costs, cue_gain, fit_gain
 from .profiles import EDGE, MULTI_RIDGE, RIDGE, Strips, dictionary
 from .proposals import Proposals, typical
 
 _PIECE = 5.0  # pixels of stroke in one primitive
-_LENGTH_COSTS = np.array([1.0, 1.0, 2.0])  # by kind, relative to an edge
 _WIGGLE = 0.5  # of the cost of a sudden turn is paid at each point of a winding stroke, as it needs more points
 _CHANCE_LENGTH = 16  # pixels; a texture makes lines this short by chance, but no long ones
 _CHANCE_CUE = 0.005  # at most, for each grey level of clutter
@@ -51,14 +50,14 @@ def weigh(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, costs: Co
     kind, saving, width = (np.concatenate(values) for values in zip(*fits, strict=True))
     chains, count = Chains.joined([edges, ridges]), len(proposals.cue)
     normals = np.concatenate([edges.normals, ridges.normals])
-    gain = costs.fit_weight * saving - costs.length * _LENGTH_COSTS[kind]
+    gain = fit_gain(saving, kind, costs)
     gain[count:] -= _WIGGLE * costs.bend * chains.turns(3)[count:].clip(-0.8, 0.8) ** 2
     gain[_along_frame(chains.points, normals, boundary.shape)] = -1e6
     sure = np.choose(kind, np.pad(proposals.sure, ((1, 0), (len(edges.points), 0)))) * (2 * saving).clip(0, 1)
     sure *= ((_PLAIN - at_points(proposals.clutter, chains.points)) / 4).clip(0, 1)
     gain += _SURE_LINE * costs.cue_weight * sure
     fitting = (gain / (costs.length + 1e-9)).clip(0, 1)
-    gain -= costs.cue_weight * _chance_cue(boundary, proposals.clutter, chains.points)
+    gain -= cue_gain(_chance_cue(boundary, proposals.clutter, chains.points), costs)
     support = _OFF_CREST * fitting * at_points(boundary, chains.points)
     covered = fitting * _covered_cue(
         boundary, chains.points, normals * width[:, None] / 2, saving, kind, sure, max(costs.zoom, 1)
@@ -66,7 +65,7 @@ def weigh(rgb: np.ndarray, boundary: np.ndarray, proposals: Proposals, costs: Co
     support[:count] = covered[:count] = proposals.cue
     preference = np.where((kind != EDGE) & ((saving > _CLEAR_LINE) | (sure > 0.5)), _LINE_PREFERENCE, 1)
     merit = preference * gain + _RIVAL_CUE * costs.cue_weight * covered
-    return Candidates(chains, kind, gain + costs.cue_weight * support, support, width), merit
+    return Candidates(chains, kind, gain + cue_gain(support, costs), support, width), merit
 
 
 def _chance_cue(boundary: np.ndarray, clutter: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -127,7 +126,7 @@ def _fitted(rgb: np.ndarray, chains: Chains, kinds: list[int], proposals: Propos
         colours = np.einsum("pbt,cpt->bpc", words.solvers[best], strips.means) + 128
         saved.append(savings.max(1) * _plausibility(colours, ground))
         widths.append(sizes[best])
-    gains = costs.fit_weight * np.array(saved) - costs.length * _LENGTH_COSTS[kinds, None]
+    gains = fit_gain(np.array(saved), np.array(kinds)[:, None], costs)
     choice = np.repeat(np.add.reduceat(gains, strips.starts[:-1], axis=1).argmax(0), np.diff(strips.starts))
     saving, width = (np.choose(choice, values) for values in (saved, widths))
     return tuple(np.repeat(values, np.diff(strips.bounds)) for values in (np.array(kinds)[choice], saving, width))

@@ -1,4 +1,4 @@
-"""The sketch graph and its energy.
+"""The sketch graph.
 
 Every point of a stroke is a vertex with up to four links, so joining, branching and cutting change only a few entries. Nodes
 are the vertices that do not simply carry a stroke on, and strokes are the paths between them.
@@ -15,7 +15,7 @@ from imparse.runtime.kernel import kernel
 
 from .candidates import Candidates
 from .chains import Chains
-from .costs import Costs
+from .energy import Costs
 
 ARM = 6  # links over which the direction of an arm is measured
 
@@ -65,16 +65,6 @@ def _sudden_turns(chains: Chains) -> np.ndarray:
     for reach in range(1, ARM):
         peak &= sharpness >= np.maximum(*chains.neighbours(sharpness, reach))
     return peak * np.minimum(1.35 * abs(near), 1.7 * np.maximum(2 * abs(near) - abs(far), abs(near) - 0.7)).clip(0)
-
-
-def energy(graph: Graph, costs: Costs) -> float:
-    """Bits for the strokes, less what they save against texture, plus the degree prior (Zhu and Wu, equations 5.3 and 5.7)."""
-    plain = (graph.degree == 2) & ~graph.corner
-    nodes = (graph.degree > 0) & ~plain & ~(graph.leaves & (graph.degree == 1))
-    coding = -graph.gain[graph.degree > 0].sum()
-    smoothness = graph.bend[plain].sum()
-    prior = costs.nodes[graph.degree[nodes]].sum()
-    return float(coding + smoothness + prior)
 
 
 def paths(graph: Graph) -> tuple[Chains, np.ndarray]:

@@ -12,8 +12,8 @@ from imparse.runtime.kernel import kernel
 
 from .bridges import build_bridges
 from .chains import norms
-from .costs import Costs
-from .graph import Graph, energy, heading, link, paths, unlink, wrapped
+from .energy import Costs, energy
+from .graph import Graph, heading, link, paths, unlink, wrapped
 from .profiles import RIDGE
 
 _CLOSE = 5.0  # nodes nearer than this along a stroke may be one node

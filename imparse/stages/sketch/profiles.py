@@ -17,6 +17,7 @@ from imparse.document.sketch import StrokeKind
 from imparse.runtime.kernel import vector_kernel
 
 from .chains import Chains, starts_of
+from .energy import saving
 
 KINDS: tuple[StrokeKind, ...] = ("edge", "ridge", "multi-ridge")
 EDGE, RIDGE, MULTI_RIDGE = range(3)
@@ -77,7 +78,7 @@ class Dictionary:
         """(pieces, shapes) bits saved across the window, against Gaussian texture with at least the variance `floor`."""
         explained, left = self.variances(means, squares)
         believed = (explained / (left + 1) - 0.5).clip(0, 1)  # a profile that leaves more than it explains has met a texture
-        return believed * 0.5 * self.windows.sum(1) * np.log2(1 + explained / (_misfit(left) + floor[:, None]))
+        return saving(explained, _misfit(left) + floor[:, None], believed * self.windows.sum(1))
 
 
 def _misfit(variance: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from imparse.runtime.kernel import kernel
 from .blobs import Blob
 from .candidates import Candidates, weigh
 from .chains import Chains, starts_of
-from .costs import Costs
+from .energy import Costs
 from .proposals import Proposals
 
 _MARGIN = 1.8  # a stroke takes the pixels this far beyond its outer steps

@@ -17,7 +17,7 @@ from imparse.document.sketch import Bases
 from imparse.errors import InputError
 from imparse.runtime.kernel import kernel
 
-from .costs import Costs
+from .energy import Costs
 
 _FINEST, _COARSEST = 1, 6  # levels; the lattice of level k has a spacing of 2 ** k pixels
 _GRAIN_PRICE = 30.0  # the squared error that is worth one bit, for each grey level of grain

@@ -7,15 +7,16 @@ import math
 import cv2
 import numpy as np
 
-from imparse.document.sketch import Bases, Node, Sketch, Stroke, Texture
+from imparse.document.sketch import Bases, Node, Pattern, Sketch, Stroke, Texture
 from imparse.image import OPPONENT, Image
 from imparse.stages.cues.stage import Cues
 
 from .blobs import pursue_blobs
-from .costs import Costs
+from .energy import Costs
 from .graph import graph_of
 from .operators import Editor
 from .painting import paint
+from .pattern import learn_pattern
 from .proposals import propose
 from .pursuit import pursue
 from .salience import add_joints
@@ -28,13 +29,14 @@ from .textures import find_textures
 def find_sketch(image: Image, cues: Cues, settings: SketchSettings, detail: float = 0.5) -> Sketch:
     """Explain an image by strokes and blobs, the shading between them, and textures for the rest."""
     costs = Costs.of(settings, detail, image.opaque.size)
-    strokes, nodes, energies = _structure(image, cues, costs)
+    strokes, nodes, energies = find_structure(image, cues, costs)
     colour = np.rint(cv2.mean(image.rgb)[:3]).astype(np.int64)
     painted, free = paint(image.shape, strokes, nodes, colour)
     residual = image.opponent - cv2.transform(painted, OPPONENT)
     shading = pursue_shading(residual, costs)
     residual -= shade(image.shape, shading)
     textures = find_textures(residual, free, image.opaque, settings.textures, costs.zoom)
+    pattern = learn_pattern(image.opponent[..., 0], textures)
     return Sketch(
         strokes=strokes,
         nodes=nodes,
@@ -42,12 +44,13 @@ def find_sketch(image: Image, cues: Cues, settings: SketchSettings, detail: floa
         colour=colour,
         shading=shading,
         sketchable=float((~free & image.opaque).sum() / (image.opaque.sum() or 1)),
-        coding_length=_coding_length(strokes, nodes, shading, textures, image.opaque.size),
+        coding_length=_coding_length(strokes, nodes, shading, textures, pattern, image.opaque.size),
         energy=[round(energy, 1) for energy in energies],
+        pattern=pattern,
     )
 
 
-def _structure(image: Image, cues: Cues, costs: Costs) -> tuple[list[Stroke], list[Node], list[float]]:
+def find_structure(image: Image, cues: Cues, costs: Costs) -> tuple[list[Stroke], list[Node], list[float]]:
     """Phases 1 to 3."""
     if min(image.shape) < 3:
         return [], [], [0.0]
@@ -60,7 +63,7 @@ def _structure(image: Image, cues: Cues, costs: Costs) -> tuple[list[Stroke], li
 
 
 def _coding_length(
-    strokes: list[Stroke], nodes: list[Node], shading: list[Bases], textures: list[Texture], pixels: int
+    strokes: list[Stroke], nodes: list[Node], shading: list[Bases], textures: list[Texture], pattern: Pattern | None, pixels: int
 ) -> dict[str, int]:
     """A plain code: a line's first point by its place in the image, 12 bits for each further point, 8 for any other value.
 
@@ -71,5 +74,6 @@ def _coding_length(
     blobs = sum(place + 8 * (node.colours.size + 2) for node in nodes if node.colours is not None)
     numbers = [values for bases in shading for values in (bases.skips + 1, 2 * abs(bases.amplitudes) + 1)]
     regions = sum(sum(place + 12 * len(ring) for ring in t.outline) + 8 * (t.quantiles.size + 3) for t in textures)
+    regions += sum(8 * (scale.filters.size + scale.quantiles.size) for scale in pattern.scales) if pattern else 0
     gamma = sum((2 * np.floor(np.log2(values)) + 1).sum() for values in numbers)
     return {"structure": round(lines + blobs), "shading": round(gamma), "textures": round(regions)}

@@ -12,7 +12,7 @@ from imparse.geometry.polylines import key_points
 
 from .blobs import Blob
 from .chains import Chains, norms, units
-from .costs import Costs
+from .energy import Costs
 from .graph import Graph, paths
 from .profiles import KINDS, Shape, fit
 from .salience import saliences

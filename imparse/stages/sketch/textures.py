@@ -8,8 +8,7 @@ import numpy as np
 from imparse.document.sketch import Texture
 from imparse.geometry.borders import outlines
 from imparse.runtime.kernel import kernel
-
-from .filter_bank import DIRECTIONS, LEVELS, FilterBank
+from imparse.textures.octaves import DIRECTIONS, LEVELS, FilterBank
 
 _CELL = 4  # pixels
 _SMOOTHEST = 0.4  # grey levels; less grain than this is only rounding

@@ -12,7 +12,7 @@ from imparse.document.sketch import Texture
 from imparse.geometry.rasters import paint_labels
 from imparse.runtime.kernel import kernel
 
-from .filter_bank import LEVELS, FilterBank
+from .octaves import LEVELS, FilterBank
 
 _ROUNDS = 4
 _MOMENTUM = 0.8

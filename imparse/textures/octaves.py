@@ -1,4 +1,4 @@
-"""The filters whose responses describe a texture: the finest grain, three octaves in four directions, and their sum."""
+"""Fixed filters for the strength and direction of grain: the finest grain, three octaves in four directions, and their sum."""
 
 from __future__ import annotations
 

@@ -1,0 +1,1 @@
+"""A texture learned from an example, and drawn again at any size."""
