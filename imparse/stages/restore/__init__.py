@@ -1,0 +1,1 @@
+"""Noise removed by reaction and diffusion under a learned prior."""
