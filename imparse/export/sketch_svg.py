@@ -6,32 +6,36 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
+from imparse.document.model import Source
 from imparse.document.sketch import Stroke
 from imparse.pipeline.view import View
 
 from . import svg
 
 _BOUNDARY = 0.35  # the salience from which an edge counts as an outline
+_PAPER = 30  # grey levels; ground this near to the mean colour of the image is its paper,
+_WHITE = 200  # and so is ground this light
+INK = "#1e1e22"
 _PENCIL = "#8c8c92"
-_PEN = {"fill": "none", "stroke-linecap": "round", "stroke-linejoin": "round"}
+PEN = {"fill": "none", "stroke-linecap": "round", "stroke-linejoin": "round"}
 
 
 def sketch_svg(view: View) -> bytes:
     """Layers of textures (hidden), faint edges, dark lines as they are, blobs, and outlines weighted by salience."""
     sketch, image = view.document.sketch, view.document.image
     assert sketch is not None
-    root, pen = svg.drawing(image), max((image.width * image.height) ** 0.5 / 450, 0.5)
+    root, pen = svg.drawing(image), pen_width(image)
     textures = svg.layer(root, "textures", "Textures")
     textures.attrib |= {"style": "display:none", "fill-rule": "evenodd", "fill": "#a08c50"}
     for texture in sketch.textures:
         strength = f"{min(np.ptp(texture.quantiles[-1]) / 250, 1) ** 0.5:.2f}"
         SubElement(textures, "path", id=f"texture-{texture.id}", d=svg.path_data(texture.outline, True), opacity=strength)
     details, lines, blobs, outlines = (svg.layer(root, name.lower(), name) for name in ("Details", "Lines", "Blobs", "Outlines"))
-    details.attrib |= _PEN | {"stroke": _PENCIL}
-    outlines.attrib |= _PEN | {"stroke": "#1e1e22"}
-    lines.attrib |= _PEN
+    details.attrib |= PEN | {"stroke": _PENCIL}
+    outlines.attrib |= PEN | {"stroke": INK}
+    lines.attrib |= PEN
     for stroke in sketch.strokes:
-        if stroke.kind == "edge" or not _is_ink(stroke.colours[:, 1], stroke.colours[:, [0, -1]]):
+        if stroke.kind == "edge" or not _is_drawn_line(stroke, sketch.colour):
             _path(
                 outlines if stroke.salience >= _BOUNDARY else details, stroke, stroke.points, pen * (0.4 + 1.2 * stroke.salience)
             )
@@ -45,13 +49,24 @@ def sketch_svg(view: View) -> bytes:
     return svg.encoded(root)
 
 
+def pen_width(image: Source) -> float:
+    return max((image.width * image.height) ** 0.5 / 450, 0.5)
+
+
+def _is_drawn_line(ridge: Stroke, mean_colour: np.ndarray) -> bool:
+    """Whether it is ink on paper. A fold in cloth or a shadow is dark too, but in its own colour and width it makes a smear."""
+    ground = ridge.colours[:, [0, -1]]
+    is_paper = abs(ground.mean(0) - mean_colour).max() < _PAPER or ground.mean(0).min() > _WHITE
+    return bool(is_paper) and _is_ink(ridge.colours[:, 1], ground)
+
+
 def _is_ink(mark: np.ndarray, ground: np.ndarray) -> bool:
     """A highlight would not show on paper in its own colour."""
     return bool(mark.mean() < ground.mean())
 
 
 def _path(parent: Element, stroke: Stroke, points: np.ndarray, width: float, suffix: str = "") -> Element:
-    return SubElement(parent, "path", {"id": f"stroke-{stroke.id}{suffix}", "d": _curve(points), "stroke-width": f"{width:.2f}"})
+    return SubElement(parent, "path", {"id": f"stroke-{stroke.id}{suffix}", "d": curve(points), "stroke-width": f"{width:.2f}"})
 
 
 def _ridge(parent: Element, stroke: Stroke) -> None:
@@ -62,7 +77,7 @@ def _ridge(parent: Element, stroke: Stroke) -> None:
         _path(parent, stroke, stroke.points, stroke.gap, "-gap").set("stroke", svg.hex_colour(colours[2]))
 
 
-def _curve(points: np.ndarray) -> str:
+def curve(points: np.ndarray) -> str:
     """Cubic Beziers through the points. Handles are no longer than the shorter neighbour allows, so straight runs stay so."""
     if len(points) < 3:
         return svg.path_data([points])

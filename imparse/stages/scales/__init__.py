@@ -1,0 +1,1 @@
+"""The image followed across scale: its sketch pyramid and its statistics."""
