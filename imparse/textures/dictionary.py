@@ -23,7 +23,7 @@ def rounded(filters: np.ndarray) -> np.ndarray:
 
 
 def gabors(side: int, channels: int) -> np.ndarray:
-    """Even and odd Gabor filters, and Laplacians of Gaussians, on each channel (Zhu and Wu, equations 3.34 and 3.35)."""
+    """Even and odd Gabor filters, and Laplacians of Gaussians, on the first channel (Zhu and Wu, equations 3.34 and 3.35)."""
     y, x = np.indices((side, side)) - (side - 1) / 2
     kernels = []
     for wavelength, turn in product(_WAVELENGTHS, np.arange(_DIRECTIONS) * np.pi / _DIRECTIONS):
@@ -34,7 +34,7 @@ def gabors(side: int, channels: int) -> np.ndarray:
     for size in (0.7, 1.4, 2.4):
         kernels.append((x**2 + y**2 - size**2) * np.exp(-(x**2 + y**2) / size**2))
     planes = np.reshape(kernels, (len(kernels), -1))
-    return unit(np.kron(planes - planes.mean(1, keepdims=True), np.eye(channels)))
+    return unit(np.kron(planes - planes.mean(1, keepdims=True), np.eye(channels)[0]))
 
 
 def cosines(side: int) -> np.ndarray:

@@ -31,7 +31,8 @@ def spectrum_of(grey: np.ndarray, mask: np.ndarray) -> Spectrum | None:
     counts = np.bincount(rings)
     frequencies, powers = ((np.bincount(rings, values[kept]) / counts.clip(1))[counts > 0][::-1] for values in (frequency, power))
     amplitudes, fitted = np.sqrt(powers) + 1e-4, frequencies < _FITTED
-    slope = np.polyfit(np.log(frequencies[fitted]), np.log(amplitudes[fitted]), 1)[0]
+    trust = counts[counts > 0][::-1] ** 0.25  # the innermost rings hold only a few waves
+    slope = np.polyfit(np.log(frequencies[fitted]), np.log(amplitudes[fitted]), 1, w=trust[fitted])[0]
     return Spectrum(frequencies=frequencies, amplitudes=amplitudes, slope=round(float(slope), 3))
 
 

@@ -27,6 +27,7 @@ _STEPS_BETWEEN = 4
 _RATE = 1.5
 _FLOOR = 1.5  # steps; the chain cannot be smoother than its own noise, so the histograms are widened by as much
 _STEEPEST = 3.0  # times the slope at which one step would move a response by its spread
+_WALL = 0.1  # of that is the slope at the outermost knots, so that no response runs away beyond the example's
 
 
 def _all_filters(bank: Bank, channels: int) -> tuple[np.ndarray, np.ndarray]:
@@ -65,6 +66,8 @@ def learn_potentials(image: np.ndarray, bank: Bank, rng: np.random.Generator) ->
     for _ in range(_UPDATES):
         image = run_chain(image, bank, potentials, _STEPS_BETWEEN, rng)
         potentials = potentials.tilted(observed, potentials.quantiles(image, lattice(image.shape)), rates)
-        potentials = replace(potentials, slopes=potentials.slopes.clip(-steepest, steepest))
+        slopes = potentials.slopes.clip(-steepest, steepest)
+        slopes[:, [0, -1]] = _WALL * steepest * (-1, 1)
+        potentials = replace(potentials, slopes=slopes)
         kept.append(potentials.slopes)
     return replace(potentials, slopes=np.mean(kept[_UPDATES // 2 :], 0))

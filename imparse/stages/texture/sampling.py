@@ -16,6 +16,7 @@ from .energy import KNOTS, potentials_of, run_chain
 from .settings import LONGEST_SIDE, SHORTEST_SIDE
 
 _FRESH_NOISE = 0.05  # of a channel's spread is added to an enlarged sample, as the seed of finer detail
+_COLOUR_GRAIN = 4  # pixels; colour varies more slowly than brightness, and filters would be wasted on saying so
 _COARSE_STEPS = 2  # times as many steps are taken at coarser scales, where they are cheap and settle the layout
 _LANGEVIN_STEPS = 5  # for each step of the Julesz sampler, since the chain moves by chance
 
@@ -29,23 +30,22 @@ def draw_sample(model: TextureModel, size: tuple[int, int], rng: np.random.Gener
         shape = max(round(size[1] / 2**scale.level), 2), max(round(size[0] / 2**scale.level), 2)
         image = starting_image(image, shape, bank.tones, len(model.axes), rng)
         steps = model.steps * (_COARSE_STEPS if scale.level else 1)
-        if filters is not None:
-            image = descend(image, bank.leading(filters), steps, rng)
-        elif scale.slopes is None:
-            image = descend(image, bank, steps, rng)
-        else:
+        image = descend(image, bank if filters is None else bank.leading(filters), steps, rng)
+        if scale.slopes is not None and filters is None:  # the two ensembles are equivalent, so that was the chain's burn-in
             image = run_chain(image, bank, potentials_of(bank, len(model.axes), scale.slopes), _LANGEVIN_STEPS * steps, rng)
     assert image is not None
     return np.rint(image @ model.axes.astype(np.float32) + model.colour.astype(np.float32)).clip(0, 255).astype(np.uint8)
 
 
 def starting_image(
-    coarser: np.ndarray | None, shape: tuple[int, ...], tones: np.ndarray, channels: int, rng: np.random.Generator
+    coarser: np.ndarray | None, shape: tuple[int, int], tones: np.ndarray, channels: int, rng: np.random.Generator
 ) -> np.ndarray:
     """White noise at the coarsest scale, and after that the coarser sample enlarged."""
     deviations = spread(tones[tone_axes(channels).argmax(0)]).astype(np.float32)
-    noise = deviations * rng.standard_normal((*shape, channels), np.float32)
-    return noise if coarser is None else enlarged(coarser, (shape[0], shape[1])) + _FRESH_NOISE * noise
+    noise = rng.standard_normal((*shape, channels), np.float32)
+    noise[..., 1:] = enlarged(noise[::_COLOUR_GRAIN, ::_COLOUR_GRAIN], shape)[..., 1:]
+    noise *= deviations
+    return noise if coarser is None else enlarged(coarser, shape) + _FRESH_NOISE * noise
 
 
 def bank_of(scale: TextureScale) -> Bank:

@@ -38,7 +38,8 @@ def learn_texture(image: Image, settings: TextureSettings, rng: np.random.Genera
         if len(places) < _FEWEST_WINDOWS:
             continue
         tones = quantiles_of(tone_axes(len(axes)) @ shrunk[mask].T)
-        start = starting_image(sample, (_TILE if sample is None else 2 * _TILE,) * 2, tones, len(axes), rng)[:_TILE, :_TILE]
+        side = _TILE if sample is None else 2 * _TILE
+        start = starting_image(sample, (side, side), tones, len(axes), rng)[:_TILE, :_TILE]
         pursuit = Pursuit.start(gather(shrunk, places, _SIDE), _SIDE, tones, start, rng)
         scales.append(_pursued(pursuit, level, settings))
         sample = pursuit.sample
