@@ -32,7 +32,7 @@ def descend(image: np.ndarray, bank: Bank, steps: int, rng: np.random.Generator,
         if len(bank):
             rate = _RATE * min((steps - step) / (_SETTLING * steps), 1)
             velocity *= _MOMENTUM
-            velocity += rate * _pull(image + velocity, bank, stride, rng, mask)
+            velocity += rate * _pull((image + velocity).clip(-limit, limit), bank, stride, rng, mask)
             image = (image + velocity).clip(-limit, limit)
         image[within] += _TONE_RATE * _tone_pull(image[within], bank.tones)
     return image

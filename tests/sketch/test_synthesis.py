@@ -3,16 +3,18 @@
 import cv2
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from skimage import data
 
 from imparse.document.sketch import Bases
 from imparse.render.sketch_synthesis import synthesize
 from imparse.stages.sketch.energy import Costs
-from imparse.textures.octaves import LEVELS, FilterBank
-from imparse.textures.grain import matched, sample_grain
 from imparse.stages.sketch.settings import SketchSettings
 from imparse.stages.sketch.shading import pursue_shading, shade
+from imparse.textures.grain import matched, sample_grain
+from imparse.textures.octaves import LEVELS, FilterBank
 from tests.sketch.drawings import BLUE, INK, RED, bar, drawn, grass, polygon, sketch_of
+from tests.textures.drawn import weave
 
 
 def redrawn(pixels, seed=0, **options):
@@ -49,6 +51,18 @@ def test_each_texture_keeps_its_strength_and_direction():
         for axis in (0, 1):
             drawn_steps, true_steps = (np.diff(p[part].astype(float), axis=axis).std() for p in (picture, pixels))
             assert drawn_steps == pytest.approx(true_steps, rel=0.3)
+
+
+def test_a_weave_is_redrawn_as_a_weave_by_its_pattern():
+    pixels = np.dstack([weave(132, 8)] * 3)
+    sketch = sketch_of(pixels, base_cost=200)
+
+    def repetition(sketch):
+        grey = synthesize(sketch, pixels.shape[:2], np.random.default_rng(0))[..., 0]
+        return np.corrcoef(grey[:, 8:].ravel(), grey[:, :-8].ravel())[0, 1]
+
+    assert repetition(sketch) > repetition(replace(sketch, pattern=None)) + 0.2
+    assert sketch_of(np.ascontiguousarray(data.chelsea()[:150, :200])).pattern is None
 
 
 def test_the_seed_decides_the_grain():

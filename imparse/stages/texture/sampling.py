@@ -79,4 +79,5 @@ def _fits(scale: TextureScale, channels: int) -> bool:
         and scale.tones.shape == (tones, len(SHARES))
         and (scale.slopes is None or (count == linear and scale.slopes.shape == (count + tones, KNOTS)))
         and all(abs(array).max(initial=0) < 1e4 for array in arrays)
+        and spread(scale.tones).max() < 10  # channels have unit variance; far more would blow the chain up
     )
