@@ -72,7 +72,7 @@ class PatternScale(Entry, frozen=True):
 
 
 class Pattern(Entry, frozen=True):
-    """Learned filters for a strong texture that fills much of the image, which keep its weave or its tufts."""
+    """Learned filters for a strong texture that fills much of the image, which keep its weave."""
 
     textures: list[Id]
     """Those that it stands in for."""

@@ -25,7 +25,8 @@ _SHRINKS = (2, 1)
 _STEPS = 12  # at the working size, and twice as many at half of it
 _NOISES = (0.3, 0.1)  # of the spread of brightness is added at each scale, as the seed of finer detail
 _SOFTENED = 2.0  # pixels of blur take the dots out of the shading before it starts the sampler
-_KEPT = 2.5  # what is coarser than this blur stays as the shading has it
+_EVEN = 6.0  # pixels over which the contrast is made that of the textures
+_KEPT = 2.0  # what is coarser than this blur stays as the shading has it
 
 
 def _labels(textures: Sequence[Texture], shape: tuple[int, ...]) -> np.ndarray:
@@ -33,12 +34,16 @@ def _labels(textures: Sequence[Texture], shape: tuple[int, ...]) -> np.ndarray:
     return paint_labels((shape[0], shape[1]), outlines).clip(0, len(textures))
 
 
+def _strength(texture: Texture) -> float:
+    return float(texture.quantiles[-1, -2] - texture.quantiles[-1, 1])
+
+
 def _shrunk(plane: np.ndarray, shrink: int) -> np.ndarray:
     return resized(plane.astype(np.float32), (max(plane.shape[1] // shrink, 1), max(plane.shape[0] // shrink, 1)))
 
 
 def learn_pattern(brightness: np.ndarray, textures: Sequence[Texture]) -> Pattern | None:
-    strong = [texture for texture in textures if texture.quantiles[-1, -2] - texture.quantiles[-1, 1] > _STRONG]
+    strong = [texture for texture in textures if _strength(texture) > _STRONG]
     if not strong or (mask := _labels(strong, brightness.shape) > 0).mean() < _SHARE:
         return None
     rng, scales = np.random.default_rng(0), []  # the sketch does not depend on the seed
@@ -73,10 +78,20 @@ def sample_pattern(
         sample += noise * spread(bank.tones)[0] * rng.standard_normal(sample.shape, np.float32)
         if within.any():
             sample = descend(sample[..., None], bank, _STEPS * shrink, rng, within)[..., 0]
-    change = (sample[_SIDE:-_SIDE, _SIDE:-_SIDE] - brightness) * (labels > 0)
+    strengths = np.array([0, *map(_strength, own)], np.float32)[labels]
+    change = (_evened(sample[_SIDE:-_SIDE, _SIDE:-_SIDE], strengths) - brightness) * (labels > 0)
     change -= cv2.GaussianBlur(change, (0, 0), _KEPT)
     tints = np.array([(0, 0, 0), *((1, *texture.tint) for texture in own)], np.float32)
     return tints[labels * free] * change[..., None]
+
+
+def _evened(sample: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+    """Histograms do not say where contrast lies, and the sampler gathers it in clumps. The textures' strengths do say."""
+    grain = sample - cv2.GaussianBlur(sample, (0, 0), _SOFTENED)
+    power, wanted = grain**2 * (strengths > 0), strengths**2
+    wanted *= power.sum() / (wanted.sum() + 1e-6)
+    gains = np.sqrt((cv2.GaussianBlur(wanted, (0, 0), _EVEN) + 1) / (cv2.GaussianBlur(power, (0, 0), _EVEN) + 1))
+    return sample + (gains - 1) * grain
 
 
 def _bank(scale: PatternScale) -> Bank:
