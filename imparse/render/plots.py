@@ -44,9 +44,11 @@ def chart(title: str, series: Sequence[Series], across: Axis, up: Axis, shape: t
     for text, y in y_ticks:
         canvas.lines(picture, [np.array([(_LEFT, y), (right, y)])], (232, 232, 235))
         canvas.write(picture, text, (_LEFT - 4 - canvas.text_width(text, _LETTERS), y), _LETTERS)
-    for line, x, y in zip(series, xs, ys, strict=True):
-        if len(x):
-            (canvas.dashed if line.dashed else canvas.lines)(picture, [np.c_[x, y]], line.colour, 1 if line.dashed else 2)
+    for line, line_xs, line_ys in zip(series, xs, ys, strict=True):
+        if len(line_xs):
+            (canvas.dashed if line.dashed else canvas.lines)(
+                picture, [np.c_[line_xs, line_ys]], line.colour, 1 if line.dashed else 2
+            )
     canvas.write(picture, across.label, ((_LEFT + right) / 2, bottom + 28), _LETTERS, centred=True)
     canvas.write(picture, up.label, (4, 8), _LETTERS)
     keys = [Key(line.label, line.colour, "dashed" if line.dashed else "line") for line in series if line.label]

@@ -63,8 +63,8 @@ def _correct(responses: np.ndarray, quantiles: np.ndarray, shares: np.ndarray) -
             along = (share - shares[j]) / (shares[j + 1] - shares[j])
             moves[edge] = quantiles[k, j] + along * (quantiles[k, j + 1] - quantiles[k, j]) - (low + edge / scale)
         for i in range(len(row)):
-            edge = np.uint32(row[i])
-            row[i] = moves[edge] + (row[i] - np.float32(edge)) * (moves[edge + 1] - moves[edge])
+            left = np.uint32(row[i])
+            row[i] = moves[left] + (row[i] - np.float32(left)) * (moves[left + 1] - moves[left])
 
 
 @vector_kernel
