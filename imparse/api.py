@@ -66,6 +66,10 @@ class Keywords(TypedDict, total=False):
     """A file of hints, or what it would hold. They take the place of an earlier result's; `thing` and `front` add to them."""
     keep_features: bool
     """Keep what the networks saw in the result, about 100 MB, so that carrying on from it with new hints is quick."""
+    size: tuple[int, int]
+    sampler: str
+    paper: tuple[float, float]
+    noise: float
     page: int
     skip: Collection[str]
 

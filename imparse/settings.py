@@ -21,7 +21,10 @@ from .stages.layers.settings import LayerSettings
 from .stages.objects.settings import ObjectSettings
 from .stages.options import Count, Options, Share, Weight
 from .stages.regions.settings import RegionSettings
+from .stages.restore.settings import RestoreSettings
+from .stages.scales.settings import ScaleSettings
 from .stages.sketch.settings import SketchSettings
+from .stages.texture.settings import TextureSettings
 from .stages.things.settings import ThingSettings
 
 # The settings that have an option or a keyword of their own.
@@ -30,6 +33,10 @@ SHORTHANDS = {
     **{name: f"depth.{name}" for name in ("source", "light", "focal_length", "baseline")},
     "count": "layers.count",
     "polarity": "curves.polarity",
+    "size": "texture.size",
+    "sampler": "texture.sampler",
+    "paper": "scales.paper",
+    "noise": "restore.noise",
 }
 
 
@@ -48,6 +55,9 @@ class Settings(Options, frozen=True):
     things: ThingSettings = ThingSettings()
     layers: LayerSettings = LayerSettings()
     depth: DepthSettings = DepthSettings()
+    texture: TextureSettings = TextureSettings()
+    scales: ScaleSettings = ScaleSettings()
+    restore: RestoreSettings = RestoreSettings()
     version: str = __version__
     """The version of imparse that these settings were resolved by."""
 

@@ -131,7 +131,7 @@ def _render(request: Request, job: Job, document: Document) -> Outcome:
         warnings.append(f"{error}; the pictures are drawn from the document alone")
         folder = Folder(_target(job))
         products = {name: p for name, p in products.items() if not (p.over_image and folder.holds(name, p.key(document)))}
-        products = {name: dataclasses.replace(p, alone=p.over_image) for name, p in products.items()}
+        products = {name: dataclasses.replace(p, alone=p.over_image) for name, p in products.items() if "restore" not in p.shows}
         with suppress(InputError):
             restore_maps(view, _stored(job))
         view = stand_in(view)

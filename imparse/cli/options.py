@@ -14,6 +14,8 @@ from imparse.errors import InputError
 from imparse.pipeline.table import PARSE
 from imparse.settings import spelled_out
 
+from . import sizes
+
 Option = Callable[[Any], Any]
 
 
@@ -114,6 +116,10 @@ OF_STAGES: dict[str, Option] = {
     "light": click.option(
         "--light", callback=_light, metavar="X,Y,Z", help="Towards the light: right, up, to the viewer.  [default: estimated]"
     ),
+    "size": click.option("--size", callback=sizes.pixels, metavar="WxH", help="Of the sample.  [default: 384x384]"),
+    "sampler": click.option("--sampler", type=click.Choice(["julesz", "frame"]), help="[default: julesz]"),
+    "paper": click.option("--paper", callback=sizes.paper, metavar="A4|WxH", help="The page, in mm, of the export plot.svg."),
+    "noise": click.option("--noise", type=float, metavar="LEVELS", help="Its standard deviation.  [default: estimated]"),
 }
 """By the names that the table of stages knows them by."""
 

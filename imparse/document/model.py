@@ -11,7 +11,10 @@ from .hints import Hint
 from .layers import Layers
 from .objects import Object
 from .regions import Partition, Region
+from .restore import Restoration
+from .scales import Scales
 from .sketch import Sketch
+from .texture import TextureModel
 from .things import Scene, Thing
 from .units import Entry, Frame, Id
 
@@ -71,6 +74,9 @@ class Document(Entry, frozen=True, kw_only=True):
     scene: Scene | None = None
     layers: Layers | None = None
     depth: Depth | None = None
+    texture: TextureModel | None = None
+    scales: Scales | None = None
+    restore: Restoration | None = None
     graph: Graph | None = None
 
     @property

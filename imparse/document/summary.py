@@ -15,6 +15,9 @@ def summary(document: Document) -> str:
         "curve": document.curves and len(document.curves.curves),
         "thing": document.things and sum(thing.kind == "thing" for thing in document.things),
         "surface": document.layers and len(document.layers.surfaces),
+        "texture filter": document.texture and sum(len(scale.kinds) for scale in document.texture.scales),
+        "level": document.scales and len(document.scales.levels),
     }
     words = [f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if type(count) is int]
+    words += [f"noise of {document.restore.noise:.1f} grey levels"] if document.restore else []
     return ", ".join(words + ([f"depth from {document.depth.source}"] if document.depth else []))

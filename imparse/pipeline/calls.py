@@ -144,3 +144,22 @@ def depth_of_surfaces(view: View) -> dict[str, Any]:
         return {"depth": replace(view.document.depth, surfaces=None)}
     surfaces = surface_depths(view.part("depth"), view.maps, view.seen_surfaces(), view.frame.scale.mean())
     return {"depth": replace(view.document.depth, surfaces=view.frame.to_full(surfaces))}
+
+
+def texture(run: Context) -> Found:
+    from imparse.stages.texture.stage import learn_texture
+
+    return Found({"texture": learn_texture(run.image, run.settings.texture, run.rng())})
+
+
+def scales(run: Context) -> Found:
+    from imparse.stages.scales.stage import find_scales
+
+    sketching = run.settings.cues, run.settings.sketch, run.settings.detail
+    return Found({"scales": find_scales(run.image, run.section("sketch"), sketching, run.settings.scales, run.rng())})
+
+
+def restore(run: Context) -> Found:
+    from imparse.stages.restore.stage import find_noise
+
+    return Found({"restore": find_noise(run.image, run.settings.restore, run.rng())})

@@ -148,6 +148,36 @@ _TABLE = (
         examples=("left.png --right right.png --calib calib.txt -o out", "cloth.png --from shading -o out"),
         follows=Follows("layers", calls.depth_of_surfaces),
     ),
+    Stage(
+        "texture",
+        "Learn a texture from an example, and draw a new sample that tiles.",
+        calls.texture,
+        sections=("texture",),
+        options=("size", "sampler"),
+        examples=("fur.jpg --size 1024x512 -o out", "fur.jpg --sampler frame -o out"),
+        in_parse=False,
+    ),
+    Stage(
+        "scales",
+        "Follow the strokes and the image's statistics across scale.",
+        calls.scales,
+        sections=("scales",),
+        needs=lambda settings, inputs: Needs(("sketch",)),
+        models=("cues",),
+        options=("paper",),
+        examples=("a.jpg -o out", "a.jpg --paper A4 | imparse export - --to svg -o out"),
+        in_parse=False,
+    ),
+    Stage(
+        "restore",
+        "Remove noise with a learned prior.",
+        calls.restore,
+        sections=("restore",),
+        models=("prior",),
+        options=("noise",),
+        examples=("night.jpg -o out", "night.jpg --noise 12 -o out"),
+        in_parse=False,
+    ),
 )
 STAGES = {stage.name: stage for stage in _TABLE}
 PARSE = tuple(stage.name for stage in _TABLE if stage.in_parse)

@@ -32,6 +32,8 @@ class Product:
     """Whether one file holds all the images of an output folder. The maker then gives this image's share."""
     over_image: bool = True
     """Whether it shows the image's own pixels."""
+    is_result: bool = False
+    """Whether it is what its command is run for, so that --no-pictures keeps it."""
     alone: bool = False
     """Whether a synthesis stands in for them; such a file is made again once the image is back."""
 
@@ -82,11 +84,18 @@ PICTURES = {
     ),
     "depth.png": Product(("depth",), "render.depth.draw_depth"),
     "synthesis.png": Product(("regions", "objects", "curves"), "render.synthesis.draw_synthesis", over_image=False),
+    "texture-sample.png": Product(("texture",), "render.texture.draw_texture_sample", over_image=False, is_result=True),
+    "texture.png": Product(("texture",), "render.texture.draw_texture"),
+    "scales.png": Product(("scales",), "render.scales.draw_scales"),
+    "restored.png": Product(("restore",), "render.restore.draw_restored", is_result=True),
+    "restore.png": Product(("restore",), "render.restore.draw_restore"),
 }
 OVERVIEW = {"parse.png": Product(PARSE, "render.overview.draw_overview", any_stage=True)}
 EXPORTS = {
     "svg": {
         "sketch.svg": Product(("sketch",), "export.sketch_svg.sketch_svg"),
+        "drawing.svg": Product(("scales",), "export.drawing_svg.drawing_svg"),
+        "plot.svg": Product(("scales",), "export.drawing_svg.plot_svg", lambda d: d.scales and d.scales.paper),
         "curves.svg": Product(("curves",), "export.curves_svg.curves_svg"),
         "layers.svg": Product(("layers",), "export.layers_svg.layers_svg"),
     },
@@ -131,12 +140,13 @@ def outdated_shares(old: Document | None, new: Document) -> list[str]:
 
 
 def rasters(document: Document) -> dict[str, Product]:
-    """The files of `data/`."""
+    """The files of `data/`, and the pictures that are results."""
     products = {
         "data/regions.png": Product(("regions",), lambda view: view.region_labels(full=True).astype(np.uint16)),
         "data/things.png": Product(("things",), lambda view: view.thing_labels(full=True).astype(np.uint16)),
         "data/surfaces.png": Product(("layers",), lambda view: view.surface_labels(full=True).astype(np.uint16)),
     }
+    products |= {name: product for name, product in PICTURES.items() if product.is_result}
     for name in document.depth.maps if document.depth else []:
         products[f"data/{name}"] = Product(("depth",), partial(lambda name, view: view.maps[name], name))
     return available(products, document, document.stages)
