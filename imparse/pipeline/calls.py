@@ -149,7 +149,7 @@ def depth_of_surfaces(view: View) -> dict[str, Any]:
 def texture(run: Context) -> Found:
     from imparse.stages.texture.stage import learn_texture
 
-    return Found({"texture": learn_texture(run.image, run.settings.texture, run.rng())})
+    return Found({"texture": learn_texture(run.sources.image, run.settings.texture, run.rng())})
 
 
 def scales(run: Context) -> Found:
@@ -162,4 +162,4 @@ def scales(run: Context) -> Found:
 def restore(run: Context) -> Found:
     from imparse.stages.restore.stage import find_noise
 
-    return Found({"restore": find_noise(run.image, run.settings.restore, run.rng())})
+    return Found({"restore": find_noise(run.sources.image, run.settings.restore, run.rng())})

@@ -121,7 +121,8 @@ class _Progress:
         same = f"{stage} {self.plan.joint} {msgspec.json.encode(self.settings)!r} {view.sources.inputs}"
         found = self.measurements.once(same, call) if stage in self.plan.joint and not STAGES[stage].hints else call()
         logging.getLogger("imparse").debug("%s: %s took %.2f s", view.document.image.path, stage, time.perf_counter() - start)
-        return Found(with_gain(found.sections, 1 / view.image.gain), found.maps, found.warnings)
+        gain = view.image.gain if STAGES[stage].brightened else 1
+        return Found(with_gain(found.sections, 1 / gain), found.maps, found.warnings)
 
     def _add(self, stage: str, found: Found, recipe: Recipe) -> None:
         self.ran.add(stage)

@@ -56,6 +56,8 @@ class Stage(NamedTuple):
     examples: tuple[str, ...] = ()
     follows: Follows | None = None
     in_parse: bool = True
+    brightened: bool = True
+    """Whether it sees a dark image brightened. One whose result is the pixels themselves must not."""
 
 
 def _regions_need(settings: Settings, inputs: Collection[str]) -> Needs:
@@ -155,6 +157,7 @@ _TABLE = (
         sections=("texture",),
         options=("size", "sampler"),
         examples=("fur.jpg --size 1024x512 -o out", "fur.jpg --sampler frame -o out"),
+        brightened=False,
         in_parse=False,
     ),
     Stage(
@@ -176,6 +179,7 @@ _TABLE = (
         models=("prior",),
         options=("noise",),
         examples=("night.jpg -o out", "night.jpg --noise 12 -o out"),
+        brightened=False,
         in_parse=False,
     ),
 )
