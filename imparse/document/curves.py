@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from msgspec import field
+from msgspec import Meta, field
 
 from .chain import Chain
-from .units import Entry, Id, Length, Points, Probability, Values, Width, Widths
+from .lengths import LARGEST, SMALLEST
+from .units import Entry, Id, Length, Points, Probability, Values, Width, Widths, X, Y
+
+Millimetres = Annotated[float, Meta(ge=SMALLEST, le=LARGEST, extra={"unit": "exact"})]
 
 
 class Curve(Entry, frozen=True):
@@ -38,6 +41,16 @@ class Curve(Entry, frozen=True):
     """The curves that it crosses in front of."""
     parent: Id | None = None
     """In a tree, the curve that it branches from."""
+    max_width: Width | None = None
+    """The largest of `widths`. The next two say where it is."""
+    max_width_x: X | None = None
+    max_width_y: Y | None = None
+
+    def widest(self) -> tuple[float, float, float]:
+        """`max_width`, and its x and y. The first release's documents lack them."""
+        if self.max_width is None or self.max_width_x is None or self.max_width_y is None:
+            return float(self.widths.max()), *self.points[self.widths.argmax()].tolist()
+        return self.max_width, self.max_width_x, self.max_width_y
 
     def point_colours(self) -> np.ndarray:
         """RGB at each of its evenly spaced points."""
@@ -67,12 +80,35 @@ class Group(Entry, frozen=True):
     branch_points: Points | None = None
     """Tree: where three or more arms meet, if anywhere."""
 
+    @property
+    def forks(self) -> int:
+        return 0 if self.branch_points is None else len(self.branch_points)
+
 
 class Curves(Entry, frozen=True):
     curves: list[Curve]
     groups: list[Group]
     chains: dict[str, Chain] | None = None
     """How the samplers over `bars`, `runs` of bars and `groups` ran. One that had nothing to sample is left out."""
+    pixel_size: Millimetres | None = None
+    """The length of a full-size pixel in millimetres, if it is known. The document's own lengths stay in pixels."""
+
+    @property
+    def unit(self) -> str:
+        """That in which tables and pictures give lengths."""
+        return "mm" if self.pixel_size else "px"
+
+    def in_unit(self, pixels: float) -> float:
+        """A full-size length in `unit`."""
+        return float(f"{round(pixels, 2) * (self.pixel_size or 1):.10g}")
+
+    def spelled(self, pixels: float) -> str:
+        """A full-size length for people to read: three digits or all whole ones, and the unit."""
+        size = self.in_unit(pixels)
+        return f"{size:,.0f} {self.unit}" if size >= 100 else f"{size:.3g} {self.unit}"
+
+    def widest_curve(self) -> Curve | None:
+        return max(self.curves, key=Curve.widest, default=None)
 
     def back_to_front(self) -> list[Curve]:
         """An order for painting. Curves that weave over and under have none, and then some crossings come out reversed."""

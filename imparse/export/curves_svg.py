@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from imparse.document.curves import Curve
+from imparse.document.curves import Curve, Curves
 from imparse.geometry.polylines import key_points, tangents
 from imparse.pipeline.view import View
 
@@ -24,7 +24,7 @@ def curves_svg(view: View) -> bytes:
     bodies = svg.layer(root, "curves", "Curves")
     bodies.attrib |= {"stroke-linecap": "round", "stroke-linejoin": "round"}
     for curve in curves.back_to_front():
-        _body(bodies, curve)
+        SubElement(_body(bodies, curve), "title").text = _title(curves, curve)
     axes = svg.layer(root, "axes", "Medial axes")
     axes.attrib |= {"fill": "none", "stroke": "#000000", "stroke-width": "0.5", "style": "display:none"}
     groups = {group.id: SubElement(axes, "g", id=f"{group.kind}-{group.id}") for group in curves.groups}
@@ -33,7 +33,7 @@ def curves_svg(view: View) -> bytes:
     return svg.encoded(root)
 
 
-def _body(parent: Element, curve: Curve) -> None:
+def _body(parent: Element, curve: Curve) -> Element:
     """A stroke; or, if the width varies, an outline that a stroke of the least width rounds off."""
     colour, least = svg.hex_colour(curve.point_colours().mean(0)), curve.widths.min()
     if curve.widths.max() - least < _EVEN:
@@ -42,8 +42,12 @@ def _body(parent: Element, curve: Curve) -> None:
         side = tangents(np.array(curve.points, float), 2)[:, ::-1] * [1, -1] * (curve.widths - least)[:, None] / 2
         outline = np.vstack([curve.points + side, (curve.points - side)[::-1]])
         path, fill, width = svg.path_data([_thinned(outline)], closed=True), colour, least
-    body = SubElement(parent, "path", {"stroke-width": f"{width:g}"}, id=f"curve-{curve.id}", d=path, fill=fill, stroke=colour)
-    SubElement(body, "title").text = f"Curve {curve.id}: {curve.length:.1f} px long, {curve.mean_width:.1f} px wide"
+    return SubElement(parent, "path", {"stroke-width": f"{width:g}"}, id=f"curve-{curve.id}", d=path, fill=fill, stroke=colour)
+
+
+def _title(curves: Curves, curve: Curve) -> str:
+    length, mean, most = (curves.spelled(size) for size in (curve.length, curve.mean_width, curve.widest()[0]))
+    return f"Curve {curve.id}: {length} long, {mean} wide, at most {most}"
 
 
 def _thinned(points: np.ndarray) -> np.ndarray:

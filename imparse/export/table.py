@@ -2,61 +2,61 @@
 
 from __future__ import annotations
 
-import codecs
-import csv
-import io
-from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import partial
 
-from imparse.document.curves import Curves
+from imparse.document.curves import Curve, Curves, Group
 from imparse.pipeline.view import View
 
-from .results import result_of
+from . import sheets
+from .sheets import Row, Rows
 
-_CURVE = ("id", "group", "parent", "length", "mean_width", "tortuosity", "contrast", "salience")
-_GROUP = ("id", "length", "spacing", "direction", "root")
-COLUMNS = ("image", "page", "kind", *_CURVE, "curves", "branch_points", "root", "spacing", "direction", "result")
-Rows = list[dict[str, Any]]
+COLUMNS = (
+    *("image", "page", "kind", "id", "group", "parent", "length", "mean_width", "tortuosity", "contrast", "salience"),
+    *("curves", "branch_points", "root", "spacing", "direction", "result"),
+    *("unit", "max_width", "max_width_x", "max_width_y", "group_length"),
+)
+join = partial(sheets.join, COLUMNS)
 
 
 def share(view: View) -> Rows:
-    """Lengths are in pixels of the full-size image."""
-    assert view.document.curves
-    source = {"image": _as_text(view.document.image.shared_name), "page": view.document.image.page}
-    return [source | row for row in _rows(view.document.curves)]
+    curves = view.document.curves
+    assert curves
+    rows = [_curve_row(curves, curve) for curve in curves.curves] + [_group_row(curves, group) for group in curves.groups]
+    return [sheets.source_of(view) | row for row in rows]
 
 
 def split(table: bytes) -> dict[str, Rows]:
-    shares: dict[str, Rows] = {}
-    for row in csv.DictReader(io.StringIO(table.decode("utf-8-sig"), newline="")):
-        result = row.get("result") or result_of(row["image"], int(row["page"]))
-        shares.setdefault(result.removeprefix("./"), []).append(row)
-    return shares
+    return {result: [_current(row) for row in rows] for result, rows in sheets.split(table).items()}
 
 
-def join(shares: Iterable[tuple[str, Rows]]) -> Iterator[bytes]:
-    """The byte-order mark tells spreadsheets that the table is UTF-8."""
-    yield codecs.BOM_UTF8 + _encoded([dict(zip(COLUMNS, COLUMNS, strict=True))])
-    for result, rows in shares:
-        yield _encoded(row | {"result": _as_text(result)} for row in rows)
+def widest_cells(curves: Curves, curve: Curve) -> Row:
+    """The place is in pixels whatever the unit, so that it can be found in the image."""
+    width, x, y = curve.widest()
+    return {"max_width": curves.in_unit(width), "max_width_x": x, "max_width_y": y}
 
 
-def _rows(curves: Curves) -> Iterator[dict[str, Any]]:
-    for curve in curves.curves:
-        yield {"kind": "curve"} | {name: getattr(curve, name) for name in _CURVE}
-    for group in curves.groups:
-        row = {"kind": group.kind, "curves": len(group.curves)} | {name: getattr(group, name) for name in _GROUP}
-        if group.kind == "tree":
-            row["branch_points"] = 0 if group.branch_points is None else len(group.branch_points)
-        yield row
+def _current(row: Row) -> Row:
+    """A table without units is from a release that measured in pixels, and gave a group's total under `length`."""
+    if "unit" in row:
+        return row
+    return row | {"unit": "px"} | ({} if row["kind"] == "curve" else {"length": "", "group_length": row["length"]})
 
 
-def _as_text(path: str) -> str:
-    """The same path, written so that a spreadsheet cannot take it for a formula."""
-    return f"./{path}" if path.startswith(("=", "+", "-", "@", " ", "\t", "\r", "\n")) and path != "-" else path
+def _curve_row(curves: Curves, curve: Curve) -> Row:
+    row = {name: getattr(curve, name) for name in ("id", "group", "parent", "tortuosity", "contrast", "salience")}
+    row |= {"kind": "curve", "length": curves.in_unit(curve.length), "mean_width": curves.in_unit(curve.mean_width)}
+    return row | widest_cells(curves, curve)
 
 
-def _encoded(rows: Iterable[dict[str, Any]]) -> bytes:
-    text = io.StringIO()
-    csv.DictWriter(text, COLUMNS, extrasaction="ignore").writerows(rows)
-    return text.getvalue().encode(errors="backslashreplace")
+def _group_row(curves: Curves, group: Group) -> Row:
+    """Its total has a column of its own, so that the sum of `length` counts each curve once."""
+    return {
+        "kind": group.kind,
+        "id": group.id,
+        "curves": len(group.curves),
+        "group_length": curves.in_unit(group.length),
+        "spacing": group.spacing and curves.in_unit(group.spacing),
+        "direction": group.direction,
+        "root": group.root,
+        "branch_points": group.forks if group.kind == "tree" else None,
+    }

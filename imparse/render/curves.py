@@ -15,6 +15,7 @@ from . import canvas
 from .canvas import Key
 
 _KINDS = {None: ("free", canvas.VERMILION), "parallel": ("parallel", canvas.BLUE), "tree": ("tree", canvas.GREEN)}
+_LABEL_PLACES = (0.5, 0.35, 0.65, 0.2, 0.8)  # shares of the way along a curve
 _CRISP = 0.35  # a blur that only antialiases
 
 
@@ -24,12 +25,39 @@ def draw_curves(view: View) -> np.ndarray:
     assert curves is not None
     redrawn = canvas.blank(panel.shape, _paper(curves))
     paint_curves(redrawn, curves)
-    note = Key(
-        f"total length {sum(curve.length for curve in curves.curves) * view.frame.scale.mean():,.0f} px", canvas.INK, "none"
-    )
+    _label(panel, curves)
+    notes = _totals(view, redrawn)
     return canvas.beside(
-        [canvas.captioned(panel, "Curves", keys), canvas.captioned(redrawn, "Drawn from their widths and colours", [note])]
+        [canvas.captioned(panel, "Curves, by id", keys), canvas.captioned(redrawn, "Drawn from their widths and colours", notes)]
     )
+
+
+def _label(picture: np.ndarray, curves: Curves) -> None:
+    """Write each curve's id on it, longest curves first. One that finds no free place goes without."""
+    size = 10 * canvas.pen(picture.shape)
+    taken = np.zeros(picture.shape[:2], bool)
+    for curve in sorted(curves.curves, key=lambda curve: -curve.length):
+        half = np.array([canvas.text_width(str(curve.id), size) / 2 + 1, 0.65 * size + 1])
+        for share in _LABEL_PLACES:
+            at = curve.points[int(share * len(curve.points))]
+            (left, top), (right, bottom) = np.rint([at - half, at + half]).clip(0).astype(int)
+            if not taken[top:bottom, left:right].any():
+                taken[top:bottom, left:right] = True
+                canvas.write(picture, str(curve.id), at, size, centred=True, plate=canvas.WHITE)
+                break
+
+
+def _totals(view: View, picture: np.ndarray) -> list[Key]:
+    """The total length and the maximum width, whose place gets a ring."""
+    curves = view.document.curves
+    assert curves is not None and view.working.curves is not None
+    keys = [Key(f"total length {curves.spelled(sum(curve.length for curve in curves.curves))}", canvas.INK, "none")]
+    if widest := curves.widest_curve():
+        width, x, y = view.frame.to_working(widest).widest()
+        pen = canvas.pen(picture.shape)
+        canvas.dot(picture, (x, y), width / 2 + 5 * pen, canvas.VERMILION, 1.5 * pen)
+        keys.append(Key(f"widest: {curves.spelled(widest.widest()[0])}, on curve {widest.id}", canvas.VERMILION, "ring"))
+    return keys
 
 
 def curves_panel(view: View) -> tuple[np.ndarray, list[Key]]:

@@ -41,7 +41,9 @@ def scene(strokes, shape=(160, 224), ground=140, blur=0.6, noise=2.0, seed=0):
 def found(pixels, source="network", detail=0.5, seed=0, **settings):
     image = Image.of(pixels)
     cues = find_cues(image, CueSettings(source=source))
-    return find_curves(image, cues, CurveSettings(**settings), detail, np.random.default_rng(seed))
+    return find_curves(
+        image, cues, CueSettings(source=source), CurveSettings(**settings), detail, np.random.default_rng(seed)
+    ).curves
 
 
 def nearest(curves, point):

@@ -137,7 +137,9 @@ def blind_to(pixels, **settings):
     """The curves found when the ridge cue shows nothing."""
     image = Image.of(pixels)
     cues = replace(find_cues(image, CueSettings(source="filters")), ridge=np.zeros(image.shape, np.float32))
-    return find_curves(image, cues, CurveSettings(**settings), 0.5, np.random.default_rng(0))
+    return find_curves(
+        image, cues, CueSettings(source="filters"), CurveSettings(**settings), 0.5, np.random.default_rng(0)
+    ).curves
 
 
 def test_silhouettes_find_branches_that_the_cue_overlooks():

@@ -11,19 +11,20 @@ from imparse.geometry.rasters import at_points
 from imparse.image import Image
 
 from .context import Context
+from .energy import bar_rate
 from .sections import cross, dot, frame_distance, norm, normal, sections, unit
 from .settings import CurveSettings
 
+WIDEST = 15
 _REACH = 18
 _SHIFT_COUNT = 7
 _WIDTHS, _SHIFTS = np.array(
-    [(w, s) for w in (1.5, 2.5, 3.5, 5, 7, 9, 12, 15) for s in np.linspace(-1, 1, _SHIFT_COUNT) * (1.2 + 0.2 * w)]
+    [(w, s) for w in (1.5, 2.5, 3.5, 5, 7, 9, 12, WIDEST) for s in np.linspace(-1, 1, _SHIFT_COUNT) * (1.2 + 0.2 * w)]
 ).T
 _NOISE = 1.2  # grey levels: rounding and compression, which even a flat surface has
 _HALO = 0.18  # sharpening leaves an overshoot of about this share of a step beside it
 _HOPELESS = -0.7  # a gap costs less per pixel than a bar with this gain
 _FAINTEST = 0.3  # no cue makes up for a contrast below this share of the scatter
-_USUAL_CLUTTER = 0.5  # up to this is usual around a real curve, whose own skirts are undecided
 _BATCH = 4096
 
 
@@ -75,14 +76,7 @@ def fit_bars(image: Image, context: Context, axes: np.ndarray, settings: CurveSe
     centred, width, bands = map(np.concatenate, zip(*batches, strict=True))
     middle, length = centred.mean(1), norm(np.diff(axes, axis=1)).sum(1)
     contrast, evidence = _evidence(bands, context.surround(middle))
-    cue = at_points(context.ridge, axes).clip(0.1, 0.97)
-    rate = (
-        settings.image_weight * evidence
-        + settings.cue_weight * np.log(cue / (1 - cue)).mean(1)
-        - settings.clutter_cost * (context.clutter(middle) - _USUAL_CLUTTER)
-        + settings.abundance_reward * context.abundance
-        - settings.length_cost
-    )
+    rate = bar_rate(evidence, at_points(context.ridge, axes), context.clutter(middle), context.abundance, settings)
     possible = ~_wrong_polarity(contrast[:, 0], settings.polarity) & at_points(image.opaque, middle) & (rate > _HOPELESS)
     possible &= evidence > np.log(_FAINTEST)
     possible &= frame_distance(centred, image.shape).max(1) > width / 2 + 2

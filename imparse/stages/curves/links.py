@@ -1,4 +1,4 @@
-"""The energy of a set of curves: what each run of bars gains, what each join costs, and what it costs to end."""
+"""What the energy asks of runs of bars: their ends, and the joins between those that are worth proposing."""
 
 from __future__ import annotations
 
@@ -12,12 +12,13 @@ from imparse.geometry.rasters import at_points
 from imparse.image import Image
 from imparse.runtime.kernel import kernel
 
+from . import energy
 from .bars import Bars
 from .chain import Field, field_of
 from .sections import cross, dot, frame_distance, norm, unit
 from .settings import CurveSettings
 
-_STRAIGHT = 0.06  # the elastica energy of a join that turns by about ten degrees
+_FRAME = 4.0  # an end this near the frame has left the image
 _CHOICES = 5  # joins proposed at each end
 _CONTEXT = 26.0  # the stretch of a run that gives an end its direction, width and colour
 
@@ -68,16 +69,11 @@ def link(image: Image, ridge: np.ndarray, ends: Ends, gains: np.ndarray, longest
     facing = (dot(chord, ends.outward[a]) > slack) & (dot(chord, ends.outward[b]) < -slack)
     a, b = a[facing], b[facing]
     gap = _gap(image, ridge, ends.tip[a], ends.tip[b])
-    bend = _elastica(ends, a, b)
-    costs = (
-        settings.bending * bend
-        - settings.straight_reward * np.exp(-bend / _STRAIGHT) * (np.minimum(ends.length[a], ends.length[b]) / 14).clip(0, 1) ** 2
-        + settings.gap_cost * gap * (1 + gap / np.minimum(ends.length[a], ends.length[b]).clip(16))
-        + settings.change_cost * _change(ends, a, b)
-    )
-    # A long run seldom just stops. Its gain pays for the dearer ends, so that it is no likelier to die, only to go on.
-    inertia = settings.inertia * ((ends.length - 16) / 50).clip(0, 1)
-    end_costs = settings.end_cost * np.where(frame_distance(ends.tip, image.shape) < 4, 0.5, 1.0) + inertia
+    shorter = np.minimum(ends.length[a], ends.length[b])
+    costs = energy.join_energy(_elastica(ends, a, b), gap, _change(ends, a, b), shorter, settings)
+    # A long run's gain pays for its dearer ends, so that it is no likelier to die, only to go on.
+    inertia = energy.inertia(ends.length, settings)
+    end_costs = energy.end_energy(frame_distance(ends.tip, image.shape) < _FRAME, settings) + inertia
     ranked = cheapest(np.r_[a, b], np.r_[costs, costs], _CHOICES) % max(len(a), 1)
     kept = np.flatnonzero((np.bincount(ranked, minlength=len(a)) == 2) & (costs < end_costs[a] + end_costs[b] + 1))
     return field_of(gains + 2 * inertia[::2], end_costs, np.stack([a[kept], b[kept]], 1), costs[kept])
@@ -111,4 +107,4 @@ def _change(ends: Ends, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     height = (norm(ends.contrast[a]) + norm(ends.contrast[b])) / 2 + 10
     change = np.minimum(norm(ends.colour[a] - ends.colour[b]), 1.5 * norm(ends.contrast[a] - ends.contrast[b])) / height
     opposite = dot(ends.contrast[a], ends.contrast[b]) < 0
-    return np.log1p(2 * change**2) + 4 * opposite + np.log((ends.width[a] + 1) / (ends.width[b] + 1)) ** 2
+    return energy.appearance_change(change, opposite, (ends.width[a] + 1) / (ends.width[b] + 1))

@@ -19,18 +19,21 @@ _CORNER = 1.6  # a crest is cut where it strays this far from a straight line
 _AREA_PER_PIECE = 100  # caps the work on dense patterns
 
 
-def propose_axes(ridge: np.ndarray, threshold: float) -> np.ndarray:
-    """(pieces, STATIONS, 2) points along the crests of the cue. Pieces that follow one another share an end point."""
+def propose_axes(ridge: np.ndarray, threshold: float) -> tuple[np.ndarray, float]:
+    """(pieces, STATIONS, 2) points along the crests of the cue, and the share of the pieces that were too many to keep.
+
+    Pieces that follow one another share an end point.
+    """
     ridge = cv2.GaussianBlur(ridge, (0, 0), 0.7)
     mask, offsets = crests(ridge, threshold, 1.3)
     pixels, starts = trace(mask, ridge)
     points = pixels + at_points(offsets, pixels).astype(float)
     chains = [smoothed(points[first:last], 3) for first, last in pairwise(starts.tolist()) if last - first > _SHORTEST]
     if not chains:
-        return np.empty((0, STATIONS, 2))
+        return np.empty((0, STATIONS, 2)), 0.0
     axes = _pieces(chains)
     strongest = np.argsort(-at_points(ridge, axes).sum(1), kind="stable")[: ridge.size // _AREA_PER_PIECE + 50]
-    return axes[np.sort(strongest)]
+    return axes[np.sort(strongest)], (len(axes) - len(strongest)) / max(len(axes), 1)
 
 
 def _pieces(chains: list[np.ndarray]) -> np.ndarray:

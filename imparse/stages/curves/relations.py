@@ -1,4 +1,4 @@
-"""How curves relate: the pair energies of parallel groups and trees, and who passes over whom."""
+"""How curves relate: the bonds that could make parallel groups and trees, and who passes over whom."""
 
 from __future__ import annotations
 
@@ -9,14 +9,26 @@ from imparse.geometry.neighbours import cheapest, near_pairs, runs
 from imparse.geometry.polylines import tangents
 from imparse.image import OPPONENT, Image
 
-from .fitting import SPACING, Ribbon
+from . import energy
 from .group_chain import Bonds
+from .ribbons import SPACING, Ribbon
 from .sections import cross, dot, norm, sections, unit
 from .settings import CurveSettings
 
+# These decide which bonds are proposed at all, and which curves are scraps. They were set by eye on drawn scenes.
 _WIDEST_SPACING = 160.0
+_SHORTEST_POST = 20.0
+_STRAIGHTNESS = 0.6  # a member of a parallel group has a chord of at least this share of its length
+_ALIGNED = 0.95  # the cosine between neighbours
+_GOOD_NEIGHBOUR = -3.0  # nats; a bond that reaches past such a neighbour pays `_SKIPPING` for each e-fold of distance
+_SKIPPING = 4.0
+_GOOD_BRANCH = -2.0  # nats
 _LONGEST_GAP = 16.0
+_STOUT = 8.0  # where a curve is wider, distances at its junctions count in proportion to its width
 _CHOICES = 3  # bonds proposed for each hand
+_OWN_SHARE = 0.3  # of a curve's length, outside all better curves
+_OWN_WIDTHS = 2.5  # the same in widths
+_STUBBIEST = 4.0  # a curve's whole length, in widths
 
 
 class Layout:
@@ -38,23 +50,24 @@ class Layout:
         self.contrast = np.array([ribbon.contrast for ribbon in ribbons])
 
     def unlikeness(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """The cost of a difference in colour between two points; a dark and a bright curve do not belong together."""
+        """The cost of the difference in colour between two points."""
         first, second = self.contrast[self.curve[a]], self.contrast[self.curve[b]]
         change = norm(self.colours[a] - self.colours[b]) / (220 * (abs(first) + abs(second)) + 20)
-        return 2 * np.log1p(2 * change**2) + 5 * (first * second < 0)
+        return energy.colour_energy(change, first * second < 0)
 
 
-def distinct(ribbons: list[Ribbon]) -> dict[int, Ribbon]:
-    """By index, the curves that are long for their width outside all earlier, better ones. The rest are blobs or scraps."""
+def distinct(ribbons: list[Ribbon]) -> list[Ribbon]:
+    """The curves that are long for their width outside all earlier, better ones. The rest are blobs or scraps."""
     layout = Layout(ribbons)
     a, b = near_pairs(layout.points, layout.points, min(layout.widths.max() / 2 + 1.5, 8))
     a, b = a[layout.curve[a] > layout.curve[b]], b[layout.curve[a] > layout.curve[b]]
     covered = np.zeros(len(layout.points), bool)
     covered[a[norm(layout.points[a] - layout.points[b]) < layout.widths[b] / 2 + 1.5]] = True
     own = layout.length - SPACING * np.bincount(layout.curve[covered], minlength=len(ribbons))
-    kept = (own > np.maximum(0.3 * layout.length, 2.5 * layout.width + 3)) & (layout.length > 4 * layout.width + 6)
+    kept = own > np.maximum(_OWN_SHARE * layout.length, _OWN_WIDTHS * layout.width + 3)
+    kept &= layout.length > _STUBBIEST * layout.width + 6
     parts = np.split(covered, layout.ends[1:, 0])
-    return {i: _until_merged(ribbons[i], parts[i]) for i in np.flatnonzero(kept).tolist()}
+    return [_until_merged(ribbons[i], parts[i]) for i in np.flatnonzero(kept).tolist()]
 
 
 def _until_merged(ribbon: Ribbon, covered: np.ndarray) -> Ribbon:
@@ -65,58 +78,58 @@ def _until_merged(ribbon: Ribbon, covered: np.ndarray) -> Ribbon:
 
 
 def parallel_bonds(layout: Layout, settings: CurveSettings) -> Bonds:
-    """Neighbours in a parallel group are alike in direction, length, bow, width and colour, and lie side by side."""
+    """The best few bonds for each side of each fairly straight curve."""
     start, end = layout.points[layout.ends.T]
     middle, chord, centre = layout.ends.sum(1) // 2, norm(end - start), (start + end) / 2
     direction = unit(end - start)
     bow = layout.points[middle] - centre
-    long = np.flatnonzero(chord > np.maximum(20, 0.6 * layout.length))
+    long = np.flatnonzero(chord > np.maximum(_SHORTEST_POST, _STRAIGHTNESS * layout.length))
     a, b = (long[i] for i in near_pairs(centre[long], centre[long], _WIDEST_SPACING))
-    aligned = (a < b) & (abs(dot(direction[a], direction[b])) > 0.95)
+    aligned = (a < b) & (abs(dot(direction[a], direction[b])) > _ALIGNED)
     a, b = a[aligned], b[aligned]
     offset, shorter, longer = centre[b] - centre[a], np.minimum(chord[a], chord[b]), np.maximum(chord[a], chord[b])
     sides = cross(direction[a], offset), cross(direction[b], -offset)
     spacing = (abs(sides[0]) + abs(sides[1])) / 2
-    overhang = (abs(dot(direction[a], offset)) - (longer - shorter) / 2).clip(0) / shorter
-    cost = (
-        (cross(direction[a], direction[b]) / 0.11) ** 2
-        + 2.5 * np.log(longer / shorter)
-        + 12 * overhang**2
-        + (norm(bow[a] - bow[b]) / (0.04 * longer + 1)) ** 2
-        + 6 * spacing / shorter
-        + 4 * np.log((layout.width[a] + 1) / (layout.width[b] + 1)) ** 2
-        + layout.unlikeness(middle[a], middle[b])
-        - settings.parallel_reward
+    pairs = energy.Neighbours(
+        sine=cross(direction[a], direction[b]),
+        shorter=shorter,
+        longer=longer,
+        overhang=(abs(dot(direction[a], offset)) - (longer - shorter) / 2).clip(0),
+        bow=norm(bow[a] - bow[b]),
+        spacing=spacing,
+        width_ratio=(layout.width[a] + 1) / (layout.width[b] + 1),
+        colour=layout.unlikeness(middle[a], middle[b]),
     )
+    cost = energy.parallel_energy(pairs, settings)
     cost[spacing < (layout.width[a] + layout.width[b]) / 2] = np.inf
     hands = np.stack([3 * a + 1 + (sides[0] > 0), 3 * b + 1 + (sides[1] > 0)], 1)
     nearest = np.full(3 * len(chord), np.inf)
-    np.minimum.at(nearest, hands[cost < -3], spacing[cost < -3, None])
-    cost += 4 * np.log((spacing[:, None] / nearest[hands]).clip(1)).sum(1)  # for skipping a likelier neighbour
+    np.minimum.at(nearest, hands[cost < _GOOD_NEIGHBOUR], spacing[cost < _GOOD_NEIGHBOUR, None])
+    cost += _SKIPPING * np.log((spacing[:, None] / nearest[hands]).clip(1)).sum(1)
     kept = np.unique(cheapest(hands.ravel(), np.repeat(cost, 2), _CHOICES) // 2)
     kept = kept[cost[kept] < 0]
     return Bonds(hands[kept], cost[kept])
 
 
 def tree_bonds(layout: Layout, crossed: np.ndarray, settings: CurveSettings) -> tuple[Bonds, np.ndarray]:
-    """A branch starts at its parent with its thicker end, leaves it at an acute angle, is no wider, and has its colour.
+    """The best few parents for each curve.
 
     Also returns, for each bond, which end of the child (0 or 1) meets which of the layout's points.
     """
     end, point, miss = _meetings(layout)
     tip, far_tip, child, parent = layout.ends.ravel()[end], layout.ends.ravel()[end ^ 1], end // 2, layout.curve[point]
-    cost = (
-        miss
-        + 1.5 * cross(layout.tangents[tip], layout.tangents[point]) ** 2
-        + 8 * np.log((layout.width[child] + 1) / (layout.widths[point] + 1.3)).clip(0)
-        + 2 * np.log(layout.widths[far_tip] / layout.widths[tip]).clip(0)
-        + np.log(layout.length[child] / layout.length[parent]).clip(0) ** 2
-        + layout.unlikeness(tip, point)
-        - settings.branch_reward
+    pairs = energy.Branches(
+        miss=miss,
+        sine=cross(layout.tangents[tip], layout.tangents[point]),
+        width_ratio=(layout.width[child] + 1) / (layout.widths[point] + 1.3),
+        length_ratio=layout.length[child] / layout.length[parent],
+        widening=layout.widths[far_tip] / layout.widths[tip],
+        colour=layout.unlikeness(tip, point),
     )
-    # A curve that crosses many others and sprouts few is only passing through.
-    crosses, sprouts = (np.bincount(curves, minlength=len(layout.length)) for curves in (crossed.ravel(), parent[cost < -2]))
-    passing = settings.crossing_cost * (crosses - 2 * sprouts.clip(1)).clip(0, 6)
+    cost = energy.branch_energy(pairs, settings)
+    crosses = np.bincount(crossed.ravel(), minlength=len(layout.length))
+    sprouts = np.bincount(parent[cost < _GOOD_BRANCH], minlength=len(layout.length))
+    passing = energy.passing_energy(crosses, sprouts, settings)
     cost += passing[child] + passing[parent]
     kept = cheapest(child, cost, _CHOICES)
     kept = kept[cost[kept] < 0]
@@ -126,12 +139,16 @@ def tree_bonds(layout: Layout, crossed: np.ndarray, settings: CurveSettings) -> 
 def _meetings(layout: Layout) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each end and each other curve near it: the end, the point that it would best run into, and the cost of the miss."""
     tips = layout.ends.ravel()
-    end, point = near_pairs(layout.points[tips], layout.points, _LONGEST_GAP)
-    apart = (layout.curve[point] != end // 2) & ~layout.closed[end // 2]
-    end, point = end[apart], point[apart]
+    stoutness = (layout.width / _STOUT).clip(1)
+    end, point = near_pairs(layout.points[tips], layout.points, _LONGEST_GAP * stoutness.max())
+    zoom = np.maximum(stoutness[end // 2], stoutness[layout.curve[point]])
+    near = norm(layout.points[point] - layout.points[tips[end]]) <= _LONGEST_GAP * zoom
+    near &= (layout.curve[point] != end // 2) & ~layout.closed[end // 2]
+    end, point, zoom = end[near], point[near], zoom[near]
     outward, reach = layout.tangents[tips[end]] * (2 * (end % 2) - 1)[:, None], layout.points[point] - layout.points[tips[end]]
-    gap, aside, back = (norm(reach) - layout.widths[point] / 2).clip(0), cross(outward, reach), dot(outward, reach).clip(None, 0)
-    miss = 0.03 * gap**2 + 0.01 * dot(reach, reach) + 0.15 * (aside**2 + back**2)
+    gap = (norm(reach) - layout.widths[point] / 2).clip(0)
+    swerve = np.hypot(cross(outward, reach), dot(outward, reach).clip(None, 0))
+    miss = energy.miss_energy(gap / zoom, norm(reach) / zoom, swerve / zoom)
     best = cheapest(end * len(layout.length) + layout.curve[point], miss)
     return end[best], point[best], miss[best]
 

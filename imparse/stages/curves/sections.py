@@ -12,7 +12,7 @@ def sections(planes: np.ndarray, centres: np.ndarray, steps: np.ndarray, count: 
 
     `planes` is (rows, columns) or (rows, columns, channels), and is continued flat beyond its frame.
     """
-    planes = np.require(np.atleast_3d(planes), np.float32, ("C", "W"))
+    planes = np.require(np.atleast_3d(planes), np.uint8 if planes.dtype == np.uint8 else np.float32, ("C", "W"))
     origins, strides = (
         np.array(np.broadcast_to(array, centres.shape), float, order="C").reshape(-1, 2) for array in (centres, steps)
     )
@@ -32,8 +32,8 @@ def _read(planes: np.ndarray, centres: np.ndarray, steps: np.ndarray, result: np
             left, top = int(x), int(y)
             right, bottom, u, v = left + (left < columns - 1), top + (top < rows - 1), x - left, y - top
             for c in range(channels):
-                upper = planes[top, left, c] + u * (planes[top, right, c] - planes[top, left, c])
-                lower = planes[bottom, left, c] + u * (planes[bottom, right, c] - planes[bottom, left, c])
+                upper = (1 - u) * planes[top, left, c] + u * planes[top, right, c]
+                lower = (1 - u) * planes[bottom, left, c] + u * planes[bottom, right, c]
                 result[i, c, k] = upper + v * (lower - upper)
 
 

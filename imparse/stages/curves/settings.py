@@ -5,12 +5,15 @@ Those marked "searched" lie within one step of what `python -m training.curves` 
 
 from typing import Literal
 
+from imparse.document.lengths import parse_length
 from imparse.stages.options import Count, Options, Positive, Share, Weight
 
 
 class CurveSettings(Options, frozen=True):
     polarity: Literal["dark", "bright", "both"] = "both"
     """Which curves to find, by their brightness against the background."""
+    pixel_size: str | None = None
+    """The length of a full-size pixel with its unit, as in "0.2mm". It wins over a calibration in the image's file."""
     threshold: Share = 0.15
     """The weakest ridge cue that proposes a bar."""
     silhouettes: bool = False
@@ -51,3 +54,10 @@ class CurveSettings(Options, frozen=True):
     """Moves for each end of a bar; fewer where there are thousands."""
     start_temperature: Positive = 2.0
     end_temperature: Positive = 0.2
+
+    def __post_init__(self) -> None:
+        self.given_pixel_size()
+
+    def given_pixel_size(self) -> float | None:
+        """In millimetres."""
+        return None if self.pixel_size is None else parse_length(self.pixel_size)

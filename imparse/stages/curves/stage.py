@@ -4,43 +4,63 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from imparse.document.chain import Chain
 from imparse.document.curves import Curve, Curves, Group
-from imparse.geometry.polylines import arc_lengths
 from imparse.image import Image
+from imparse.stages.cues import filters, network
+from imparse.stages.cues.settings import CueSettings
 from imparse.stages.cues.stage import Cues
 
 from .bars import fit_bars
 from .context import Context
-from .fitting import Ribbon, fit_ribbons
+from .energy import salience
+from .fitting import fit_ribbons, measured_at_source
 from .group_chain import Bonds, sample_groups
 from .groups import grouped, rows_of
-from .link_chain import Path, link_curves
+from .link_chain import link_curves
 from .proposals import propose_axes
 from .relations import Layout, crossings, distinct, parallel_bonds, tree_bonds
+from .ribbons import Ribbon
 from .settings import CurveSettings
 from .tips import with_tips
+from .wide import Copy, is_news, shrunken_copies, with_wide
 
 
-def find_curves(image: Image, cues: Cues, settings: CurveSettings, detail: float, rng: np.random.Generator) -> Curves:
-    """The image's thin structures, best first, measured and grouped. More `detail` admits fainter and shorter ones."""
+class FoundCurves(NamedTuple):
+    curves: Curves
+    warnings: list[str]
+
+
+class _Look(NamedTuple):
+    """What one size of the image shows."""
+
+    ribbons: list[Ribbon]
+    chains: dict[str, Chain]
+    left_out: float
+    """The share of the proposals that were too many."""
+
+
+def find_curves(
+    image: Image, cues: Cues, cue_settings: CueSettings, settings: CurveSettings, detail: float, rng: np.random.Generator
+) -> FoundCurves:
+    """The image's curves, best first, measured at full resolution and grouped. More `detail` admits fainter and shorter ones."""
     settings = _at_detail(settings, detail)
-    context = Context(image, cues.ridge, settings.silhouettes)
-    axes = propose_axes(context.ridge, settings.threshold)
-    if not len(axes):
-        return Curves(curves=[], groups=[])
-    bars = fit_bars(image, context, axes, settings)
-    paths, chains = link_curves(image, context.ridge, bars, settings, rng)
-    ribbons = with_tips(image, fit_ribbons(image, context.ridge, bars, [path.entries for path in paths])) if paths else []
-    kept = distinct(ribbons) if ribbons else {}
-    if not kept:
-        return Curves(curves=[], groups=[], chains=chains)
-    curves, groups, chains["groups"] = _related(image, list(kept.values()), [paths[i] for i in kept], settings, rng)
-    return Curves(curves=curves, groups=groups, chains=chains)
+    ribbons, chains, left_out = _look(image, Context(image, cues.ridge, settings.silhouettes), settings, rng)
+    if image.frame.full != image.frame.working:
+        ribbons = measured_at_source(image, ribbons)
+    for copy in shrunken_copies(image):
+        if wide := _wide_curves(image, copy, ribbons, cue_settings, settings, rng.spawn(1)[0]):
+            ribbons = with_wide(ribbons, wide)
+    warnings = [_too_dense(left_out)] if left_out and ribbons else []
+    if not ribbons:
+        return FoundCurves(Curves(curves=[], groups=[], chains=chains or None), warnings)
+    curves, groups, chains["groups"] = _related(image, sorted(ribbons, key=lambda ribbon: -ribbon.gain), settings, rng)
+    return FoundCurves(Curves(curves=curves, groups=groups, chains=chains), warnings)
 
 
 def keep_curves(curves: Curves, ids: set[int]) -> Curves:
@@ -65,8 +85,39 @@ def _at_detail(settings: CurveSettings, detail: float) -> CurveSettings:
     )
 
 
+def _look(image: Image, context: Context, settings: CurveSettings, rng: np.random.Generator) -> _Look:
+    axes, left_out = propose_axes(context.ridge, settings.threshold)
+    if not len(axes):
+        return _Look([], {}, left_out)
+    bars = fit_bars(image, context, axes, settings)
+    paths, chains = link_curves(image, context.ridge, bars, settings, rng)
+    ribbons = distinct(with_tips(image, fit_ribbons(image, context.ridge, bars, paths))) if paths else []
+    return _Look(ribbons, chains, left_out)
+
+
+def _wide_curves(
+    image: Image, copy: Copy, finer: list[Ribbon], cue_settings: CueSettings, settings: CurveSettings, rng: np.random.Generator
+) -> list[Ribbon]:
+    """What a shrunken copy adds to the curves of the finer looks, at the working size."""
+    measure = network.measure if cue_settings.source == "network" else filters.measure
+    cue = copy.cue(lambda rgb: measure(rgb)[1], finer)
+    if cue is None:
+        return []
+    scale = copy.image.frame.scale
+    found = _look(copy.image, Context(copy.image, cue, silhouettes=False), settings, rng).ribbons
+    wide = [ribbon.scaled(scale)._replace(gain=ribbon.gain * scale.mean()) for ribbon in found if copy.believes(ribbon)]
+    return [ribbon for ribbon in measured_at_source(image, wide) if is_news(ribbon, finer, scale.mean())]
+
+
+def _too_dense(left_out: float) -> str:
+    return (
+        f"the lines lie too densely: the faintest {math.ceil(100 * left_out)}% of them were not examined, "
+        "so the curves' total length may be too low"
+    )
+
+
 def _related(
-    image: Image, ribbons: list[Ribbon], paths: list[Path], settings: CurveSettings, rng: np.random.Generator
+    image: Image, ribbons: list[Ribbon], settings: CurveSettings, rng: np.random.Generator
 ) -> tuple[list[Curve], list[Group], Chain]:
     """Order the crossings, sample the groups, and start each branch on its parent."""
     layout = Layout(ribbons)
@@ -80,7 +131,7 @@ def _related(
     for (child, parent), (end, point) in zip(pairs[in_tree].tolist(), meetings[held[in_tree]], strict=True):
         ribbons[child] = _rooted(ribbons[child].reversed() if end else ribbons[child], layout.points[point])
         parents[child] = parent + 1
-    curves = [_entry(i + 1, ribbon, paths[i], sorted(over[i]), parents.get(i)) for i, ribbon in enumerate(ribbons)]
+    curves = [_entry(i + 1, ribbon, sorted(over[i]), parents.get(i)) for i, ribbon in enumerate(ribbons)]
     return *grouped(curves, rows_of((pairs[~in_tree] + 1).tolist())), chain
 
 
@@ -91,15 +142,17 @@ def _rooted(ribbon: Ribbon, start: np.ndarray) -> Ribbon:
     return ribbon._replace(points=np.vstack([start, ribbon.points[skip:]]), widths=ribbon.widths[skip - 1 :])
 
 
-def _entry(identifier: int, ribbon: Ribbon, path: Path, over: list[int], parent: int | None) -> Curve:
-    length, chord = float(arc_lengths(ribbon.points)[-1]), math.dist(ribbon.points[0], ribbon.points[-1])
-    return Curve(
+def _entry(identifier: int, ribbon: Ribbon, over: list[int], parent: int | None) -> Curve:
+    if ribbon.closed:
+        ribbon.points[0] = ribbon.points[-1] = (ribbon.points[0] + ribbon.points[-1]) / 2
+    length, chord = ribbon.length, math.dist(ribbon.points[0], ribbon.points[-1])
+    curve = Curve(
         id=identifier,
         points=ribbon.points,
         widths=ribbon.widths,
-        salience=0.5 + 0.5 * math.tanh(path.rate - 0.6 + 0.35 * math.log(length / 80)),
+        salience=salience(ribbon.rate, length),
         group=None,
-        gain=path.gain,
+        gain=ribbon.gain,
         length=length,
         mean_width=float(ribbon.widths.mean()),
         tortuosity=max(length / chord, 1.0) if chord > 0.5 else None,
@@ -109,3 +162,5 @@ def _entry(identifier: int, ribbon: Ribbon, path: Path, over: list[int], parent:
         over=over,
         parent=parent,
     )
+    width, x, y = curve.widest()
+    return replace(curve, max_width=width, max_width_x=x, max_width_y=y)

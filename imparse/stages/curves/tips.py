@@ -6,7 +6,7 @@ import numpy as np
 
 from imparse.image import Image
 
-from .fitting import SPACING, Ribbon
+from .ribbons import SPACING, Ribbon
 from .sections import frame_distance, norm, normal, sections, unit
 
 _ALONG = np.arange(-9, 28.1, 0.5)  # samples on the tangent, outwards from an anchor near the end
@@ -18,8 +18,6 @@ def with_tips(image: Image, ribbons: list[Ribbon]) -> list[Ribbon]:
 
     The medial axis stops half a width short of that, at the centre of a round cap.
     """
-    for ring in (ribbon for ribbon in ribbons if ribbon.closed):
-        ring.points[0] = ring.points[-1] = (ring.points[0] + ring.points[-1]) / 2
     chosen = [i for i, ribbon in enumerate(ribbons) if len(ribbon.points) >= 2 * _LOOSE + 4 and not ribbon.closed]
     if not chosen:
         return ribbons
