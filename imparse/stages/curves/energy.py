@@ -40,6 +40,7 @@ _WIDTH_RATIO = 4.0
 _GAP = 0.03  # for each square pixel from the branch's end to its parent's side,
 _REACH = 0.01  # to its parent's axis,
 _SWERVE = 0.15  # and aside from or behind its own direction
+HIDDEN_MISS = 0.3  # the share of all three that is paid where a third curve passes over the junction
 _ANGLE = 1.5
 _THICKER = 8.0
 _WIDENING = 2.0

@@ -11,16 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from imparse.document.chain import Chain
+from imparse.geometry.neighbours import near_pairs
 from imparse.image import Image
 
 from .bars import Bars
 from .chain import Field, State, bar_energies, is_ring, paths, sample_curves
 from .links import ends_of, link
+from .sections import dot
 from .settings import CurveSettings
 
 _BAR_GAP = 16.0
 _RUN_GAP = 50.0
 _DOUBTFUL = 1.5  # nats
+_JUNCTION = 14.0  # a join is doubtful too if another curve ends this near,
+_TURN = 0.94  # and the cosine of its turn is below this. Both were set on drawn fences, trees and wires.
 
 
 class Path(NamedTuple):
@@ -44,7 +48,7 @@ def link_curves(
     state, first = sample_curves(field, settings, rng)
     if not state.alive.any():
         return [], {"bars": first}
-    entries, sizes, gains = _runs(field, state)
+    entries, sizes, gains = _runs(bars, field, state)
     field = link(image, ridge, ends_of(bars, entries, sizes), gains, _RUN_GAP, settings)
     state, second = sample_curves(field, settings, rng)
     runs, energies = np.split(entries, sizes.cumsum()[:-1]), bar_energies(field, state)
@@ -56,7 +60,7 @@ def link_curves(
     return sorted((path for path in found if path.gain > 0), key=lambda path: -path.gain), {"bars": first, "runs": second}
 
 
-def _runs(field: Field, state: State) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _runs(bars: Bars, field: Field, state: State) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Cut the curves at doubtful joins. Returns all entries in order, the size of each run, and its gain less its own joins."""
     entries, cuts = [], []
     for path in paths(field, state):
@@ -64,9 +68,21 @@ def _runs(field: Field, state: State) -> tuple[np.ndarray, np.ndarray, np.ndarra
         cuts.append(np.arange(len(entries[-1])) % (len(path) // 2 if is_ring(path) else len(path)) == 0)
     entry = np.concatenate(entries)
     cost = np.r_[field.cost, 0][state.join[entry]]
-    cut = np.concatenate(cuts) | (cost > _DOUBTFUL)
+    cut = np.concatenate(cuts) | (cost > _DOUBTFUL) | _turns_at_junctions(bars, state, entries)
     starts = np.flatnonzero(cut)
     return entry, np.diff(starts, append=len(entry)), np.add.reduceat(field.gain[entry // 2] - cost * ~cut, starts)
+
+
+def _turns_at_junctions(bars: Bars, state: State, curves: list[np.ndarray]) -> np.ndarray:
+    """For each entry, whether its curve turns there while another ends nearby: the cue rounds such corners off."""
+    entry, curve = np.concatenate(curves), np.repeat(np.arange(len(curves)), [len(entries) for entries in curves])
+    axes = bars.points_along(entry)
+    heading = bars.direction[entry // 2] * (1 - 2 * (entry % 2))[:, None]
+    turning = np.flatnonzero(dot(heading, np.roll(heading, 1, 0)) < _TURN)
+    free = state.join[np.r_[entry, entry ^ 1]] < 0
+    near, end = near_pairs(axes[turning, 0], np.concatenate([axes[:, 0], axes[:, -1]])[free], _JUNCTION)
+    others = curve[turning[near]] != np.tile(curve, 2)[free][end]
+    return np.bincount(turning[near[others]], minlength=len(entry)) > 0
 
 
 def _spelled_out(path: np.ndarray, runs: list[np.ndarray]) -> np.ndarray:

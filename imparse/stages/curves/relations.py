@@ -24,6 +24,7 @@ _GOOD_NEIGHBOUR = -3.0  # nats; a bond that reaches past such a neighbour pays `
 _SKIPPING = 4.0
 _GOOD_BRANCH = -2.0  # nats
 _LONGEST_GAP = 16.0
+_BETWEEN = 4.0  # a curve that passes this near the middle of a gap may hide it
 _STOUT = 8.0  # where a curve is wider, distances at its junctions count in proportion to its width
 _CHOICES = 3  # bonds proposed for each hand
 _OWN_SHARE = 0.3  # of a curve's length, outside all better curves
@@ -150,7 +151,16 @@ def _meetings(layout: Layout) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     swerve = np.hypot(cross(outward, reach), dot(outward, reach).clip(None, 0))
     miss = energy.miss_energy(gap / zoom, norm(reach) / zoom, swerve / zoom)
     best = cheapest(end * len(layout.length) + layout.curve[point], miss)
-    return end[best], point[best], miss[best]
+    end, point = end[best], point[best]
+    return end, point, miss[best] * np.where(_is_hidden(layout, tips[end], point), energy.HIDDEN_MISS, 1)
+
+
+def _is_hidden(layout: Layout, tip: np.ndarray, point: np.ndarray) -> np.ndarray:
+    """Whether a third curve passes between each tip and the point that it would run into."""
+    pair, third = near_pairs((layout.points[tip] + layout.points[point]) / 2, layout.points, _BETWEEN)
+    passing = (layout.curve[third] != layout.curve[tip[pair]]) & (layout.curve[third] != layout.curve[point[pair]])
+    passing &= layout.inset[third] > 2 * _BETWEEN
+    return np.bincount(pair[passing], minlength=len(tip)) > 0
 
 
 def crossings(image: Image, layout: Layout) -> np.ndarray:
