@@ -52,7 +52,7 @@ class Case(NamedTuple):
         return cls(image, find_cues(image, CueSettings()), truth)
 
     def curves(self, settings: CurveSettings) -> Curves:
-        return find_curves(self.image, self.cues, settings, 0.5, np.random.default_rng(0))
+        return find_curves(self.image, self.cues, CueSettings(), settings, 0.5, np.random.default_rng(0)).curves
 
 
 def _degraded(rng: np.random.Generator, example: examples.Example) -> examples.Example:

@@ -8,19 +8,17 @@ import numpy as np
 from imparse.geometry.rasters import at_points
 from imparse.image import OPPONENT, Image, resized
 
+from .silhouettes import Silhouettes, silhouette_cue
+
 _SHRINK = 4
 _WINDOW = 15
 _ABUNDANT = (0.03, 0.07)  # shares of the image under a sure cue; few photos reach the first
 _PLAIN = 14  # a stroke is plain to see if it differs from its surroundings this many times more than they vary
 _PLAIN_CUE = 0.9
-_SILHOUETTE = 2.3  # a silhouette gets half its cue when it is this many times deeper than its ground is uneven
-_SILHOUETTE_CUE = 0.85
-_CHANCE = 0.22  # the coherence that noise reaches
-_EVENEST = 2.5  # grey levels
 
 
 class Context:
-    def __init__(self, image: Image, ridge: np.ndarray, silhouettes: bool) -> None:
+    def __init__(self, image: Image, ridge: np.ndarray, silhouettes: Silhouettes | None) -> None:
         size = (-(-image.shape[1] // _SHRINK), -(-image.shape[0] // _SHRINK))
         small, coarse = cv2.resize(image.rgb, size, interpolation=cv2.INTER_NEAREST_EXACT), np.ascontiguousarray(ridge[::2, ::2])
         self._surround = cv2.medianBlur(small, _WINDOW)
@@ -30,7 +28,7 @@ class Context:
         """How full of clear curves the whole image is, from 0 to 1."""
         overlooked = resized(_plain_strokes(small, self._surround), image.shape[::-1])
         if silhouettes:
-            overlooked = np.maximum(overlooked, _silhouettes(image.rgb))
+            overlooked = np.maximum(overlooked, silhouette_cue(image, silhouettes))
         self.ridge = np.maximum(ridge, overlooked * image.opaque)
         """The ridge cue, with the strokes that it overlooks."""
 
@@ -49,21 +47,3 @@ def _plain_strokes(small: np.ndarray, surround: np.ndarray) -> np.ndarray:
     plain = relief > _PLAIN * (cv2.medianBlur(relief, _WINDOW) + 1.0)
     cores = cv2.blur(plain.astype(np.float32), (3, 3)) > 0.6
     return _PLAIN_CUE * cv2.GaussianBlur(np.float32(cores), (0, 0), 1.3) ** 2
-
-
-def _silhouettes(rgb: np.ndarray) -> np.ndarray:
-    """A cue that peaks along dark strokes on an even ground, however dense. Closing the image over them shows that ground."""
-    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((13, 13), np.uint8))
-    small = np.ascontiguousarray(ground[::_SHRINK, ::_SHRINK])
-    unevenness = cv2.blur(cv2.absdiff(small, cv2.medianBlur(small, 7)).astype(np.float32), (7, 7)) + _EVENEST
-    depth = cv2.GaussianBlur((ground - grey).astype(np.float32), (0, 0), 0.8)
-    power = (depth * (_coherence(depth) - _CHANCE).clip(0) / resized(_SILHOUETTE * unevenness, grey.shape[::-1])) ** 2
-    return _SILHOUETTE_CUE * power / (1 + power)
-
-
-def _coherence(values: np.ndarray) -> np.ndarray:
-    """How far the gradients nearby share one direction: near 1 along a stroke, and near 0 in print and grain."""
-    dx, dy = cv2.Sobel(values, -1, 1, 0), cv2.Sobel(values, -1, 0, 1)
-    xx, xy, yy = (cv2.blur(product, (9, 9)) for product in (dx * dx, dx * dy, dy * dy))
-    return ((xx - yy) ** 2 + 4 * xy**2) / ((xx + yy) ** 2 + 1)

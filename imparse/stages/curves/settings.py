@@ -17,7 +17,7 @@ class CurveSettings(Options, frozen=True):
     threshold: Share = 0.15
     """The weakest ridge cue that proposes a bar."""
     silhouettes: bool = False
-    """Also propose every dark stroke on an even ground: bare branches, which the network overlooks, but paving joints too."""
+    """Propose every dark stroke on an even ground, paving joints too, and not only the bare branches against the sky."""
     image_weight: Weight = 0.24
     """Of the log of a bar's contrast over its background's scatter, per pixel of length. Searched."""
     cue_weight: Weight = 0.55

@@ -50,7 +50,8 @@ def find_curves(
 ) -> FoundCurves:
     """The image's curves, best first, measured at full resolution and grouped. More `detail` admits fainter and shorter ones."""
     settings = _at_detail(settings, detail)
-    ribbons, chains, left_out = _look(image, Context(image, cues.ridge, settings.silhouettes), settings, rng)
+    context = Context(image, cues.ridge, "anywhere" if settings.silhouettes else "sky")
+    ribbons, chains, left_out = _look(image, context, settings, rng)
     if image.frame.full != image.frame.working:
         ribbons = measured_at_source(image, ribbons)
     for copy in shrunken_copies(image):
@@ -104,7 +105,7 @@ def _wide_curves(
     if cue is None:
         return []
     scale = copy.image.frame.scale
-    found = _look(copy.image, Context(copy.image, cue, silhouettes=False), settings, rng).ribbons
+    found = _look(copy.image, Context(copy.image, cue, silhouettes=None), settings, rng).ribbons
     wide = [ribbon.scaled(scale)._replace(gain=ribbon.gain * scale.mean()) for ribbon in found if copy.believes(ribbon)]
     return [ribbon for ribbon in measured_at_source(image, wide) if is_news(ribbon, finer, scale.mean())]
 
