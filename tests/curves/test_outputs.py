@@ -44,7 +44,15 @@ def test_the_panel_colours_curves_by_kind():
     panel, keys = curves_panel(view())
     assert panel.shape == (*SHAPE, 3) and [key.label for key in keys[:3]] == ["free (1)", "parallel (5)", "tree (4)"]
     assert panel[135, 220] == pytest.approx(canvas.GREEN, abs=3) and panel[36, 31] == pytest.approx(canvas.BLUE, abs=10)
-    assert (draw_curves(view())[: SHAPE[0], : SHAPE[1]] == panel).all()
+
+
+def test_the_picture_shows_each_curves_id(monkeypatch):
+    places, write = {}, canvas.write
+    monkeypatch.setattr(
+        canvas, "write", lambda *given, **options: (places.update({given[1]: given[2]}), write(*given, **options))
+    )
+    assert (draw_curves(view())[: SHAPE[0], : SHAPE[1]] != curves_panel(view())[0]).any()
+    assert all((curve.points == places[str(curve.id)]).all(1).any() for curve in view().working.curves.curves)
 
 
 def test_an_image_without_curves_has_a_picture_a_drawing_and_a_header():
@@ -63,7 +71,15 @@ def test_the_table_has_a_row_for_each_curve_and_group_of_each_image():
     assert table.startswith(b"\xef\xbb\xbf") and [row["image"] for row in rows] == [names[0]] * 12 + ["./=cmd.png"] * 12
     kinds = {row["kind"]: row for row in rows}
     assert kinds["tree"]["branch_points"] == "3" and float(kinds["parallel"]["spacing"]) == pytest.approx(16, abs=0.3)
+    assert sum(float(row["length"] or 0) for row in rows[:12]) == pytest.approx(sum(c.length for c in document.curves.curves))
+    assert float(kinds["tree"]["group_length"]) > 0 and {row["unit"] for row in rows} == {"px"}
     assert float(kinds["curve"]["length"]) == document.curves.curves[-1].length
+
+
+def test_rows_of_a_table_without_units_are_brought_up_to_date():
+    old = b"image,page,kind,id,length,result\r\na.png,1,curve,1,5.0,a.png\r\na.png,1,tree,1,9.0,a.png\r\n"
+    rows = csv.DictReader(io.StringIO(b"".join(csv_table.join(csv_table.split(old).items())).decode("utf-8-sig")))
+    assert [(row["unit"], row["length"], row["group_length"]) for row in rows] == [("px", "5.0", ""), ("px", "", "9.0")]
 
 
 def test_near_pairs_agree_with_all_distances():

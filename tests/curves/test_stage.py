@@ -22,7 +22,7 @@ def test_width_length_axis_and_colour_are_measured(width, source):
     rng = np.random.default_rng(width)
     axis, colour = line((25, rng.uniform(40, 120)), (200, rng.uniform(40, 120)), 15), BRIGHT if width % 2 else DARK
     (curve,) = found(scene([(axis, width, colour)], blur=0.5), source).curves
-    assert curve.mean_width == pytest.approx(width, abs=0.5)
+    assert curve.mean_width == pytest.approx(width, abs=0.3)
     assert curve.length == pytest.approx(length_of(axis), rel=0.02)
     assert curve.tortuosity == pytest.approx(length_of(axis) / np.hypot(*(axis[-1] - axis[0])), abs=0.005)
     there_and_back = np.vstack([axis, axis[::-1]]).astype(np.float32)
@@ -133,6 +133,15 @@ def test_a_wide_curve_is_followed_to_its_tips(seed):
     assert curve.length == pytest.approx(length_of(axis), rel=0.02)
 
 
+@pytest.mark.parametrize("drop", [-4, 0, 4])
+def test_a_tree_stays_whole_where_a_wire_passes_over_its_fork(drop):
+    axes = [((110, 155), (110, 100), 5), ((110, 100), (75, 30), 4), ((110, 100), (150, 30), 4)]
+    wire = (line((5, 75 + drop), (220, 118 + drop)), 3, BRIGHT)
+    curves = found(scene([*((line(start, end), width, DARK) for start, end, width in axes), wire]))
+    groups = {nearest(curves, point).group for point in ((110, 150), (75, 30), (150, 30))}
+    assert groups == {curves.groups[0].id} and nearest(curves, (5, 75)).group is None
+
+
 def blind_to(pixels, **settings):
     """The curves found when the ridge cue shows nothing."""
     image = Image.of(pixels)
@@ -147,6 +156,14 @@ def test_silhouettes_find_branches_that_the_cue_overlooks():
     assert not blind_to(scene(strokes)).curves
     curves = blind_to(scene(strokes), silhouettes=True).curves
     assert sum(curve.length for curve in curves) == pytest.approx(sum(length_of(axis) for axis, _, _ in strokes), rel=0.05)
+
+
+@pytest.mark.parametrize(("ground", "share"), [((170, 200, 240), 1), ((235, 235, 235), 1), ((200, 170, 120), 0)])
+def test_branches_against_the_sky_need_no_setting(ground, share):
+    tips = [(110 + 75 * np.cos(turn), 95 - 75 * np.sin(turn)) for turn in np.linspace(0.2, 2.9, 5)]
+    strokes = [(line((110, 155), (110, 95)), 3, DARK), *((line((110, 95), tip, 6), 2.5, DARK) for tip in tips)]
+    curves = blind_to(scene(strokes, ground=np.float32(ground))).curves
+    assert sum(curve.length for curve in curves) == pytest.approx(share * sum(length_of(s[0]) for s in strokes), rel=0.1)
 
 
 def test_a_curve_is_believed_sooner_among_many_clear_ones():

@@ -12,6 +12,7 @@ from imparse.geometry.polylines import tangents
 from imparse.geometry.rasters import at_points
 from imparse.stages.rival import Rival
 
+from .bars import WIDEST
 from .stage import keep_curves
 
 _SAME_COLOUR = 14  # grey levels
@@ -19,12 +20,16 @@ _ONE_BORDER = 0.35  # enough of the cue on a sliver's two borders that one borde
 
 
 def entrants(curves: Curves, rgb: np.ndarray, occupied: Sequence[np.ndarray]) -> dict[str, Rival]:
-    """The curves outside the `occupied` polygons, by node name. A wire explains every border that runs along it."""
+    """The curves outside the `occupied` polygons, by node name. A wire explains every border that runs along it.
+
+    A wide curve is a region too, so it claims no pixels.
+    """
     free = [curve for curve in curves.curves if not _lies_within(curve, occupied)]
     rivals = {}
     for curve, is_wire in zip(free, _wires(free, rgb), strict=True):
         width, explains = round(float(np.median(curve.widths))), float(is_wire)
-        rivals[f"curve/{curve.id}"] = Rival(curve.gain, [curve.points], False, width, explains, max(explains, _ONE_BORDER))
+        paths = [curve.points] if width <= WIDEST else []
+        rivals[f"curve/{curve.id}"] = Rival(curve.gain, paths, False, width, explains, max(explains, _ONE_BORDER))
     return rivals
 
 

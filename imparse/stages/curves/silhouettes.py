@@ -30,6 +30,7 @@ _BACKLIT = 0.45  # and branches have less than this one
 _BACKLIT_SHARE = 0.25  # on this share of their pixels
 _LIMB = 0.4  # among branches, a stroke that takes away this share of the light gets half the cue
 _SPREAD = 0.15  # of the image's longer side: branches hang together over this much, and letters do not
+_PATTERNED = 0.45  # when blurred, their depth varies by this share of its mean; that of noise and halftone does not
 _RULED = 0.3  # the most that their directions agree, up to right angles; paving and railings agree more
 
 
@@ -72,6 +73,8 @@ def _is_branches(grey: np.ndarray, ground: np.ndarray, tangle: np.ndarray) -> bo
     if (grey[tangle] < _BACKLIT * ground[tangle]).mean() < _BACKLIT_SHARE:
         return False
     depth = cv2.GaussianBlur((ground - grey).astype(np.float32), (0, 0), 1)
+    if depth.std() < _PATTERNED * depth.mean():
+        return False
     slopes = cv2.Sobel(depth, -1, 1, 0)[tangle] + 1j * cv2.Sobel(depth, -1, 0, 1)[tangle]
     power = abs(slopes) ** 2 + 1e-6
     return bool(abs((slopes**4 / power).sum()) < _RULED * power.sum())

@@ -12,7 +12,7 @@ _REACH = np.ones((9, 9), np.uint8)
 _NEAR = np.ones((3, 3), np.uint8)
 
 
-def _largest(channels: np.ndarray) -> np.ndarray:
+def largest(channels: np.ndarray) -> np.ndarray:
     red, green, blue = cv2.split(channels)
     return cv2.max(cv2.max(red, green), blue)
 
@@ -22,11 +22,11 @@ def flat_cues(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     A pen line or small print has the same colour on both sides, and is no step.
     """
-    change = _largest(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, _NEAR))
+    change = largest(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, _NEAR))
     even = cv2.morphologyEx((change <= _EVEN).view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     highest = cv2.dilate(cv2.copyTo(rgb, even), _REACH)
     lowest = cv2.erode(cv2.copyTo(rgb, even, np.full_like(rgb, 255)), _REACH)
-    step = _largest(cv2.subtract(highest, lowest)).astype(np.float32)
+    step = largest(cv2.subtract(highest, lowest)).astype(np.float32)
     blank = cv2.dilate(change, np.ones((5, 5), np.uint8)) <= 1
     return ((step - 6) / 8).clip(0, 0.9) * np.minimum(change / (step + 1e-3), 1), blank
 
