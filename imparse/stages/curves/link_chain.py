@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imparse.document.chain import Chain
-from imparse.geometry.neighbours import near_pairs
+from imparse.geometry.neighbours import near_pairs, runs
 from imparse.image import Image
 
 from .bars import Bars
@@ -24,7 +24,8 @@ _BAR_GAP = 16.0
 _RUN_GAP = 50.0
 _DOUBTFUL = 1.5  # nats
 _JUNCTION = 14.0  # a join is doubtful too if another curve ends this near,
-_TURN = 0.94  # and the cosine of its turn is below this. Both were set on drawn fences, trees and wires.
+_TURN = 0.94  # the cosine of its turn is below this,
+_ARM = 3  # and it has this many bars on each side. All three were set on drawn fences, trees and wires.
 
 
 class Path(NamedTuple):
@@ -51,10 +52,10 @@ def link_curves(
     entries, sizes, gains = _runs(bars, field, state)
     field = link(image, ridge, ends_of(bars, entries, sizes), gains, _RUN_GAP, settings)
     state, second = sample_curves(field, settings, rng)
-    runs, energies = np.split(entries, sizes.cumsum()[:-1]), bar_energies(field, state)
+    pieces, energies = np.split(entries, sizes.cumsum()[:-1]), bar_energies(field, state)
     found = []
     for path in paths(field, state):
-        entries, gain = _spelled_out(path, runs), -energies[path[is_ring(path) :] // 2].sum()
+        entries, gain = _spelled_out(path, pieces), -energies[path[is_ring(path) :] // 2].sum()
         lengths = bars.length[entries // 2]
         found.append(Path(entries, float(gain), float(bars.rate[entries // 2] @ lengths / lengths.sum())))
     return sorted((path for path in found if path.gain > 0), key=lambda path: -path.gain), {"bars": first, "runs": second}
@@ -75,17 +76,19 @@ def _runs(bars: Bars, field: Field, state: State) -> tuple[np.ndarray, np.ndarra
 
 def _turns_at_junctions(bars: Bars, state: State, curves: list[np.ndarray]) -> np.ndarray:
     """For each entry, whether its curve turns there while another ends nearby: the cue rounds such corners off."""
-    entry, curve = np.concatenate(curves), np.repeat(np.arange(len(curves)), [len(entries) for entries in curves])
+    entry, sizes = np.concatenate(curves), np.array([len(entries) for entries in curves])
+    curve, place = runs(sizes)
+    inner = np.minimum(place, sizes[curve] - place) >= _ARM
     axes = bars.points_along(entry)
     heading = bars.direction[entry // 2] * (1 - 2 * (entry % 2))[:, None]
-    turning = np.flatnonzero(dot(heading, np.roll(heading, 1, 0)) < _TURN)
+    turning = np.flatnonzero(inner & (dot(heading, np.roll(heading, 1, 0)) < _TURN))
     free = state.join[np.r_[entry, entry ^ 1]] < 0
     near, end = near_pairs(axes[turning, 0], np.concatenate([axes[:, 0], axes[:, -1]])[free], _JUNCTION)
     others = curve[turning[near]] != np.tile(curve, 2)[free][end]
     return np.bincount(turning[near[others]], minlength=len(entry)) > 0
 
 
-def _spelled_out(path: np.ndarray, runs: list[np.ndarray]) -> np.ndarray:
+def _spelled_out(path: np.ndarray, members: list[np.ndarray]) -> np.ndarray:
     """A path of runs as a path of bars."""
-    pieces = [runs[end // 2][::-1] ^ 1 if end % 2 else runs[end // 2] for end in path.tolist()]
+    pieces = [members[end // 2][::-1] ^ 1 if end % 2 else members[end // 2] for end in path.tolist()]
     return np.concatenate([*pieces[:-1], pieces[-1][:1]] if is_ring(path) else pieces)
