@@ -146,7 +146,7 @@ class Branches(NamedTuple):
 
 
 def branch_energy(pair: Branches, settings: CurveSettings) -> np.ndarray:
-    """(6.38): a branch starts at its parent with its thicker end, leaves it at an acute angle, is no wider, and has its colour."""
+    """(6.38): a branch starts at its parent with its thicker end, leaves at an acute angle, is no wider, and has its colour."""
     angle = _ANGLE * pair.sine**2
     width = _THICKER * np.log(pair.width_ratio).clip(0)
     taper = _WIDENING * np.log(pair.widening).clip(0)

@@ -22,7 +22,9 @@ _CHANCE = 0.22  # the coherence that noise reaches
 _EVENEST = 2.5  # grey levels
 
 _SKY_UNEVENNESS = 6.0  # grey levels
-_SKY_BRIGHTNESS = 165  # in the blue channel, which serves a clear sky and an overcast one alike
+_CLEAR_SKY = 165  # the least blue of a clear sky,
+_SKY_BLUENESS = 25  # which exceeds its red by this much
+_OVERCAST = 210  # the least blue of any other sky; pale concrete has less
 _SKY_WARMTH = 20  # the most by which red exceeds blue
 _SKY_AREA = 0.03  # of the image
 _DARKER = 0.8  # a stroke has less than this share of the sky's brightness
@@ -84,7 +86,9 @@ def _sky(rgb: np.ndarray, unevenness: np.ndarray) -> np.ndarray:
     """Wide and even grounds, white or blue, that reach the top of the image."""
     behind = cv2.dilate(np.ascontiguousarray(rgb[::_SHRINK, ::_SHRINK]), None)
     red, blue = behind[..., 0], behind[..., 2]
-    skylike = (unevenness < _SKY_UNEVENNESS) & (blue >= _SKY_BRIGHTNESS) & (cv2.subtract(red, blue) <= _SKY_WARMTH)
+    clear = (blue >= _CLEAR_SKY) & (cv2.subtract(blue, red) >= _SKY_BLUENESS)
+    overcast = (blue >= _OVERCAST) & (cv2.subtract(red, blue) <= _SKY_WARMTH)
+    skylike = (unevenness < _SKY_UNEVENNESS) & (clear | overcast)
     count, grounds = cv2.connectedComponents(skylike.view(np.uint8))
     is_sky = np.bincount(grounds[0], minlength=count) > 0
     is_sky &= np.bincount(grounds.ravel(), minlength=count) >= _SKY_AREA * grounds.size

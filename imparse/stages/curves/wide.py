@@ -22,8 +22,11 @@ from .ribbons import SPACING, Ribbon
 from .sections import dot, norm, normal, sections, unit
 
 _ZOOM = 3  # from one copy to the next
-_HANDOVER = 4.0  # pixels of a copy: a curve that is nowhere wider is left to the finer look,
-_OVERLOOKED = 2.3  # unless it is at least this wide, and that look has missed most of it
+_HANDOVER = 4.0  # pixels of a copy: a stroke that is nowhere wider is left to the finer look
+_MOSTLY_WIDE = 0.25  # a curve is taken from the copy if this share of it is too wide for the finer look,
+_LOST_BULGE = 0.04  # or if that look has lost this share, where it is
+_OVERLOOKED = 2.3  # the thinnest curve that a copy may add,
+_OUT_OF_FOCUS = 1.7  # if its blur is at least this, in pixels of the finer look
 _STUBBIEST = 4.5  # the least length, in widths, tips included
 _WINDOW = 2 * WIDEST + 1  # a median over this many pixels shows the ground behind the widest bar
 _STANDS_OUT = 6  # a stroke differs from its ground this many times more than that varies
@@ -140,13 +143,18 @@ def _square(side: int) -> np.ndarray:
 
 
 def is_news(ribbon: Ribbon, finer: list[Ribbon], zoom: float) -> bool:
-    """Whether a curve from a copy `zoom` times smaller is too wide for the finer look, or has been missed by it."""
-    if np.median(ribbon.widths) < _OVERLOOKED * zoom:
-        return _width(ribbon) >= _HANDOVER * zoom
-    if not finer or _width(ribbon) >= _HANDOVER * zoom:
+    """Whether a curve from a copy `zoom` times smaller is too wide for the finer look, or so blurred that it was missed.
+
+    A sharp one that the finer look passed over, such as a kerb, was passed over for a reason.
+    """
+    too_wide = ribbon.widths >= WIDEST * zoom / _ZOOM
+    missed = np.ones(len(ribbon.points), bool)
+    if finer:
+        missed[near_pairs(ribbon.points, np.concatenate([other.points for other in finer]), _HANDOVER * zoom / 2)[0]] = False
+    if too_wide.mean() >= _MOSTLY_WIDE or (too_wide & missed).mean() >= _LOST_BULGE:
         return True
-    seen = near_pairs(ribbon.points, np.concatenate([other.points for other in finer]), _HANDOVER * zoom / 2)[0]
-    return len(np.unique(seen)) < len(ribbon.points) / 2
+    blurred = np.median(ribbon.widths) >= _OVERLOOKED * zoom and ribbon.blur >= _OUT_OF_FOCUS * zoom / _ZOOM
+    return bool(blurred and missed.mean() > 0.5)
 
 
 def with_wide(finer: list[Ribbon], wide: list[Ribbon]) -> list[Ribbon]:
