@@ -153,8 +153,17 @@ def is_news(ribbon: Ribbon, finer: list[Ribbon], zoom: float) -> bool:
         missed[near_pairs(ribbon.points, np.concatenate([other.points for other in finer]), _HANDOVER * zoom / 2)[0]] = False
     if too_wide.mean() >= _MOSTLY_WIDE or (too_wide & missed).mean() >= _LOST_BULGE:
         return True
+    if _width(ribbon) >= _HANDOVER * zoom and missed.mean() < _LOST_BULGE:  # seen, but perhaps in pieces
+        return _ends_within(ribbon, finer)
     blurred = np.median(ribbon.widths) >= _OVERLOOKED * zoom and ribbon.blur >= _OUT_OF_FOCUS * zoom / _ZOOM
     return bool(blurred and missed.mean() > 0.5)
+
+
+def _ends_within(ribbon: Ribbon, finer: list[Ribbon]) -> bool:
+    """Whether two or more of the finer curves end on the middle half of this one."""
+    ends = np.concatenate([other.points[[0, -1]] for other in finer])
+    quarter = len(ribbon.points) // 4
+    return len(np.unique(near_pairs(ends, ribbon.points[quarter : 3 * quarter], _width(ribbon) / 2)[0] // 2)) > 1
 
 
 def with_wide(finer: list[Ribbon], wide: list[Ribbon]) -> list[Ribbon]:
