@@ -49,7 +49,8 @@ class Curve(Entry, frozen=True):
     def widest(self) -> tuple[float, float, float]:
         """`max_width`, and its x and y. The first release's documents lack them."""
         if self.max_width is None or self.max_width_x is None or self.max_width_y is None:
-            return float(self.widths.max()), *self.points[self.widths.argmax()].tolist()
+            x, y = self.points[self.widths.argmax()].tolist()
+            return float(self.widths.max()), x, y
         return self.max_width, self.max_width_x, self.max_width_y
 
     def point_colours(self) -> np.ndarray:
