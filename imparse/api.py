@@ -51,6 +51,7 @@ class Keywords(TypedDict, total=False):
     alternatives: int
     count: int
     polarity: str
+    pixel_size: str
     regions: PathLike | np.ndarray
     right: PathLike | np.ndarray
     calib: PathLike

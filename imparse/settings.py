@@ -37,6 +37,7 @@ SHORTHANDS = {
     "sampler": "texture.sampler",
     "paper": "scales.paper",
     "noise": "restore.noise",
+    "pixel_size": "curves.pixel_size",
 }
 
 

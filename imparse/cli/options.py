@@ -89,6 +89,9 @@ OF_STAGES: dict[str, Option] = {
     "polarity": click.option(
         "--polarity", type=click.Choice(["dark", "bright", "both"]), help="Which curves to find.  [default: both]"
     ),
+    "pixel_size": click.option(
+        "--pixel-size", metavar="LENGTH", help="The length of one pixel, as in 0.2mm.  [default: a TIFF's calibration]"
+    ),
     "regions": click.option("--regions", metavar="LABELS", help="Start from your label image, or a folder of them."),
     "thing": click.option(
         "--thing",

@@ -67,7 +67,7 @@ def _plain(value: Any) -> Any:
 
 def convert(value: Any, unit: str, rules: _Rules) -> Any:
     """A part of a document with the rule of each value's unit applied to it."""
-    if value is None or (not unit and type(value) in (str, int, bool)):
+    if value is None or unit == "exact" or (not unit and type(value) in (str, int, bool)):
         return value
     if isinstance(value, Entry):
         return type(value)(**{name: convert(getattr(value, name), unit, rules) for name, unit in _units(type(value))})

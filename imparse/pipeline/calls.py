@@ -41,9 +41,13 @@ def objects(run: Context) -> Found:
 
 
 def curves(run: Context) -> Found:
+    from imparse.reading.pixel_size import read_pixel_size
     from imparse.stages.curves.stage import find_curves
 
-    return Found({"curves": find_curves(run.image, run.cues, run.settings.curves, run.settings.detail, run.rng())})
+    given = run.settings.curves.given_pixel_size()
+    pixel_size, notes = (given, []) if given else read_pixel_size(run.sources.verify(), run.sources.source.page)
+    found = find_curves(run.image, run.cues, run.settings.cues, run.settings.curves, run.settings.detail, run.rng())
+    return Found({"curves": replace(found.curves, pixel_size=pixel_size)}, warnings=notes + found.warnings)
 
 
 def regions(run: Context) -> Found:

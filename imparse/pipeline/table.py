@@ -113,8 +113,8 @@ _TABLE = (
         calls.curves,
         sections=("curves",),
         models=("cues",),
-        options=("polarity",),
-        examples=("retinas/ -o out --polarity dark",),
+        options=("polarity", "pixel_size"),
+        examples=("retinas/ -o out --polarity dark", "cracks/ -o out --pixel-size 0.2mm"),
     ),
     Stage(
         "things",

@@ -15,7 +15,7 @@ from imparse.errors import InputError
 
 from .folder import Folder, kept_note
 
-FORMATS = {"coco.json": "coco", "curves.csv": "table", "index.html": "gallery"}
+FORMATS = {"coco.json": "coco", "curves.csv": "table", "images.csv": "image_table", "index.html": "gallery"}
 """Each file's module in `export/`, whose `split` and `join` lead between its bytes and the shares by result folder."""
 
 

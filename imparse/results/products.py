@@ -110,7 +110,10 @@ EXPORTS = {
             ("regions", "objects", "curves", "things", "layers"), "export.coco.share", any_stage=True, gathered=True
         )
     },
-    "csv": {"curves.csv": Product(("curves",), "export.table.share", gathered=True)},
+    "csv": {
+        "curves.csv": Product(("curves",), "export.table.share", gathered=True),
+        "images.csv": Product(("curves",), "export.image_table.share", gathered=True),
+    },
     "graphml": {"parse.graphml": Product(PARSE, "export.graphml.parse_graphml", any_stage=True, over_image=False)},
     "html": {
         "parse.html": Product(PARSE, "export.viewer.parse_html", any_stage=True),

@@ -13,8 +13,9 @@ from imparse.image import Image
 from imparse.stages.cues.stage import Cues
 from imparse.stages.rival import Rival
 
-from .atoms import Atoms, find_atoms
+from .atoms import Atoms, atoms_of, find_atoms
 from .chain import Sampler
+from .drawn_shapes import drawn_shapes
 from .energy import Posterior, Rivals, State, border_costs, border_price, coarseness, region_weights, rival_costs
 from .flat_art import flat_cues, level_embedding
 from .merging import merge_heights
@@ -58,9 +59,12 @@ class Evidence:
 def gather_evidence(image: Image, cues: Cues, rivals: Sequence[Rival]) -> Evidence:
     steps, blank = flat_cues(image.rgb)
     boundary = np.maximum(cues.boundary, steps) * ~blank
-    atoms = find_atoms(image, boundary)
+    if drawing := drawn_shapes(image, boundary, rivals):
+        atoms, boundary, mixed = atoms_of(drawing.labels), drawing.boundary, drawing.mixed
+    else:
+        atoms, mixed = find_atoms(image, boundary), cv2.dilate(boundary, None) > _MIXED
     samples = take_samples(image)
-    sampled = samples.unmixed(atoms.labels, cv2.dilate(boundary, None) > _MIXED, len(atoms.areas))
+    sampled = samples.unmixed(atoms.labels, mixed, len(atoms.areas))
     sums = samples.sums(sampled, len(atoms.areas))
     add_embedding(sums, samples.on_grid(atoms.labels) - 1, atoms.areas, cues.embedding)
     at_cracks = atoms.at_cracks(boundary)
