@@ -7,7 +7,7 @@ from imparse.image import Image
 from imparse.render.objects import mark_objects, paint_objects
 from imparse.stages.objects import ocr
 from imparse.stages.objects.ink import fit_ink
-from imparse.stages.objects.patches import distinct, rectangle
+from imparse.stages.objects.patches import cut, distinct, rectangle
 from imparse.stages.objects.settings import ObjectSettings
 from imparse.stages.objects.stage import find_objects
 from tests.objects.drawing import INK, PAPER, accepted, sign
@@ -88,3 +88,12 @@ def test_marks_tell_accepted_from_rejected():
 def test_noise_and_odd_shapes_hold_nothing(shape):
     pixels = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype=np.uint8)
     assert all(-np.inf < entry.gain <= 0 for entry in find_objects(Image.of(pixels), ObjectSettings()))
+
+
+@pytest.mark.parametrize("size", [(400, 4), (8000, 4)])
+@pytest.mark.parametrize("is_tall", [False, True])
+def test_a_patch_is_cut_from_an_image_of_any_length(size, is_tall):
+    ramp = np.tile(np.linspace(0, 250, 70000).astype(np.uint8), (40, 1))
+    corners = rectangle(np.array([34999.5, 19.5]), 70000, 30)
+    patch = cut(np.ascontiguousarray(ramp.T), corners[:, ::-1], size) if is_tall else cut(ramp, corners, size)
+    assert patch[2] == pytest.approx(np.linspace(0, 250, size[0]), abs=2)

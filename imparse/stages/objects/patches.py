@@ -5,6 +5,10 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from imparse.image import resized
+
+_LONGEST = 32000  # OpenCV warps only images whose sides fit 16 bits
+
 
 def rectangle(centre: np.ndarray, width: float, height: float, angle: float = 0.0) -> np.ndarray:
     """(4, 2) corners, clockwise from the top left, of a rectangle turned clockwise by `angle` radians."""
@@ -38,13 +42,17 @@ def placed(points: np.ndarray, corners: np.ndarray, size: tuple[int, int]) -> np
 
 def cut(image: np.ndarray, corners: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """The rectangle as a patch of (width, height), averaged down where it is larger. The image's rim continues outwards."""
-    fine = int(np.clip(np.ceil((sides(corners) / size).max() - 0.2), 1, 6))
+    fine = int(np.clip(np.ceil((sides(corners) / size).max() - 0.2), 1, min(6, _LONGEST // max(size))))
     large = size[0] * fine, size[1] * fine
     limit = np.array(image.shape[1::-1]) - 1
     low, high = (corners.min(0) - 2).clip(0, limit).astype(int), (corners.max(0) + 3).clip(0, limit).astype(int)
     window = image[low[1] : high[1] + 1, low[0] : high[0] + 1]
+    whole = np.array(window.shape[1::-1])
+    held = np.minimum(whole, _LONGEST)
+    window = resized(window, tuple(held.tolist()))
+    corners = (corners - low + 0.5) * held / whole - 0.5
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    patch = cv2.warpAffine(window, placing(corners - low, large), large, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    patch = cv2.warpAffine(window, placing(corners, large), large, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return cv2.resize(patch, size, interpolation=cv2.INTER_AREA)
 
 
