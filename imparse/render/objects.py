@@ -10,33 +10,58 @@ import numpy as np
 from imparse.document.objects import Face, Object
 from imparse.pipeline.view import View
 from imparse.stages.objects.face import RADIUS, SIZE, drawn_face
-from imparse.stages.objects.patches import placing
+from imparse.stages.objects.patches import placing, sides
 
 from . import canvas
 from .canvas import Key
 
 _COLOURS = {"face": canvas.ORANGE, "text": canvas.SKY}
 _MOST_LABELS = 16  # more would hide the picture
+_LONGEST_TRACE = 16  # times its height
 _FINE = 4  # glyphs are filled this much larger, then averaged down
 
 
-def _label(entry: Object) -> str:
-    words = entry.text if entry.text and entry.text.isascii() else entry.kind
-    return f"{words if len(words) <= 28 else words[:25] + '...'}  {entry.gain:+.1f}"
+def _traced(entry: Object, height: int) -> np.ndarray:
+    """The cover of the start of a line, upright and in its own glyphs, which serve for any script where a font would not."""
+    length, thickness = sides(entry.polygon).clip(1e-3)
+    size = max(round(height * length / thickness), 1), height
+    inverse = cv2.invertAffineTransform(placing(entry.polygon, size))
+    rings = [ring @ inverse[:, :2].T + inverse[:, 2] for ring in entry.lettering.glyphs]
+    return _cover((height, min(size[0], _LONGEST_TRACE * height)), rings)
+
+
+def _label(entry: Object, size: float, accepted: bool) -> np.ndarray:
+    """A plate with the gain, after the words of an accepted line."""
+    words, trace = "", np.zeros((0, 0))
+    if accepted and entry.kind == "text":
+        if not entry.text:
+            words = "not read  "
+        elif entry.text.isascii():
+            words = f"{entry.text if len(entry.text) <= 28 else entry.text[:25] + '...'}  "
+        elif entry.lettering:
+            words, trace = "  ", _traced(entry, round(size))
+    words += f"{entry.gain:+.1f}"
+    rows, columns = trace.shape
+    colour = _COLOURS[entry.kind] if accepted else canvas.WHITE
+    plate = canvas.blank((round(1.3 * size), 1 + columns + canvas.text_width(words, size)), colour)
+    canvas.write(plate, words, (1 + columns, len(plate) / 2), size)
+    if trace.size:
+        top = (len(plate) - rows) // 2
+        canvas.blend(plate[top : top + rows, 1 : 1 + columns], canvas.INK, trace)
+    return plate
 
 
 def _write_labels(picture: np.ndarray, objects: Sequence[Object], taken: list[np.ndarray], accepted: bool) -> None:
     """Label each object above or below its box, where that covers no box in `taken`; labels are added to it."""
-    size = 10 * canvas.pen(picture.shape)
     for entry in sorted(objects, key=lambda entry: -entry.box[2:].prod())[:_MOST_LABELS]:
-        label = _label(entry) if accepted and entry.kind == "text" else f"{entry.gain:+.1f}"
+        label = _label(entry, 10 * canvas.pen(picture.shape), accepted)[: picture.shape[0], : picture.shape[1]]
         x, y, width, height = entry.box
-        extent = np.array([canvas.text_width(label, size), 1.3 * size])
+        extent = np.array(label.shape[1::-1])
         for top in (y - extent[1] - 2, y + height + 2):
-            low = np.minimum(np.maximum([x + (width - extent[0]) / 2, top], 0), picture.shape[1::-1] - extent)
+            low = np.rint([x + (width - extent[0]) / 2, top]).clip(0, picture.shape[1::-1] - extent).astype(int)
             if not any(((low < box[:2] + box[2:]) & (low + extent > box[:2])).all() for box in taken):
-                plate = _COLOURS[entry.kind] if accepted else canvas.WHITE
-                canvas.write(picture, label, low + extent / 2, size, centred=True, plate=plate)
+                window = picture[low[1] :, low[0] :][: extent[1], : extent[0]]
+                canvas.blend(window, label, np.full(label.shape[:2], 0.9))
                 taken.append(np.r_[low, extent])
                 break
 

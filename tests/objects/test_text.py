@@ -47,9 +47,10 @@ def test_small_print_is_read_from_the_source():
     assert lines[0].box[3] < 8
 
 
-def test_lines_beyond_the_reading_budget_stay_unread():
-    lines = accepted(sign(["Harbour Road", "Market Street"])[0], faces=False, reading_budget=1)
-    assert sorted(line.text is None for line in lines) == [False, True]
+def test_lines_beyond_the_reading_budget_stay_unread_with_a_warning():
+    found = find_objects(Image.of(sign(["Harbour Road", "Market Street"])[0]), ObjectSettings(faces=False, reading_budget=1))
+    assert sorted(line.text is None for line in found.proposals) == [False, True]
+    assert found.warnings == ["1 line of text was not read: raise objects.reading_budget"]
 
 
 def test_a_photo_without_text_does_not_load_the_reader(monkeypatch):
@@ -87,7 +88,7 @@ def test_marks_tell_accepted_from_rejected():
 @pytest.mark.parametrize("shape", [(1, 1), (1, 300), (300, 2), (9, 9), (12, 2000), (90, 120)])
 def test_noise_and_odd_shapes_hold_nothing(shape):
     pixels = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype=np.uint8)
-    assert all(-np.inf < entry.gain <= 0 for entry in find_objects(Image.of(pixels), ObjectSettings()))
+    assert all(-np.inf < entry.gain <= 0 for entry in find_objects(Image.of(pixels), ObjectSettings()).proposals)
 
 
 @pytest.mark.parametrize("size", [(400, 4), (8000, 4)])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from functools import cache
 from typing import NamedTuple
 
@@ -11,13 +12,17 @@ import numpy as np
 from imparse.image import resized
 from imparse.runtime.networks import network
 
-from .patches import cut, rectangle, sides, widened
+from .patches import cut, placed, rectangle, sides, widened
 
 _DETECTOR, _READER = "text-detector", "text-reader"
 _STRIDE = 32
 _CORE = 0.3  # the response at which the detector draws a line's core
 _GROWTH = 1.6  # a core grows on each side by this times its area over its perimeter
-_READER_HEIGHT, _READER_WIDTH = 48, 4800
+_TILE, _TILE_MARGIN = 896, 64  # a large input is shown to the detector in tiles, each with a margin of context
+_MOST_AT_ONCE = 3e6  # pixels
+_READER_HEIGHT = 48
+_READER_STEP = 8  # columns for each of the reader's answers
+_PIECE, _PIECE_MARGIN = 4800, 96  # a longer line is read in pieces
 
 
 class Line(NamedTuple):
@@ -31,17 +36,35 @@ class Reading(NamedTuple):
     text: str
     confidences: np.ndarray
     """For each character other than a space."""
+    places: np.ndarray
+    """(characters, 2): where in the image each of those was read."""
 
 
 def _run(name: str, rgb: np.ndarray) -> np.ndarray:
     return network(name).run(None, {"x": cv2.dnn.blobFromImage(rgb, 1 / 127.5, mean=(127.5,) * 3, swapRB=True)})[0][0]
 
 
-def detect_lines(rgb: np.ndarray, zoom: float, floor: float) -> list[Line]:
-    """The lines that the detector sees in the image enlarged by `zoom`, in the pixels of `rgb`."""
+def _response(rgb: np.ndarray, wanted: np.ndarray | None) -> np.ndarray:
+    """The detector's map, which is zero in tiles that no wanted box touches."""
+    if wanted is None and rgb[..., 0].size <= _MOST_AT_ONCE:
+        return _run(_DETECTOR, rgb)[0]
+    response = np.zeros(rgb.shape[:2], np.float32)
+    for y, x in itertools.product(*(range(0, side, _TILE) for side in response.shape)):
+        if wanted is None or ((wanted[:, 0] < (x + _TILE, y + _TILE)) & (wanted[:, 1] > (x, y))).all(1).any():
+            top, left = max(y - _TILE_MARGIN, 0), max(x - _TILE_MARGIN, 0)
+            tile = _run(_DETECTOR, rgb[top : y + _TILE + _TILE_MARGIN, left : x + _TILE + _TILE_MARGIN])[0]
+            response[y : y + _TILE, x : x + _TILE] = tile[y - top :, x - left :][:_TILE, :_TILE]
+    return response
+
+
+def detect_lines(rgb: np.ndarray, zoom: float, floor: float, wanted: np.ndarray | None = None) -> list[Line]:
+    """The lines that the detector sees in the image enlarged by `zoom`, in the pixels of `rgb`.
+
+    With `wanted`, the (boxes, 2, 2) least and greatest corners of some boxes, it looks only around those.
+    """
     full = np.array(rgb.shape[1::-1])
     width, height = (max(round(side * zoom / _STRIDE), 1) * _STRIDE for side in full.tolist())
-    response = _run(_DETECTOR, resized(rgb, (width, height)))[0]
+    response = _response(resized(rgb, (width, height)), None if wanted is None else wanted * (width, height) / full)
     lines = []
     for contour in cv2.findContours((response > _CORE).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, columns, rows = cv2.boundingRect(contour)
@@ -75,14 +98,24 @@ def _alphabet() -> list[str]:
     return ["", *network(_READER).get_modelmeta().custom_metadata_map["character"].rstrip("\n").split("\n"), " "]
 
 
+def _answers(rgb: np.ndarray, corners: np.ndarray, columns: int, first: int) -> np.ndarray:
+    """For each step of the piece that starts at column `first`, the likeliest character's index and its probability."""
+    left, right = max(first - _PIECE_MARGIN, 0), min(first + _PIECE + _PIECE_MARGIN, columns)
+    piece = placed(np.array([[left, 0], [right, 0], [right, 1], [left, 1]]) - 0.5, corners, (columns, 1))
+    patch = cut(rgb, piece, (right - left, _READER_HEIGHT))
+    padded = cv2.copyMakeBorder(patch, 0, 0, 0, 16 + -columns % _READER_STEP, cv2.BORDER_CONSTANT, value=(127,) * 3)
+    odds = _run(_READER, padded)[(first - left) // _READER_STEP :][: _PIECE // _READER_STEP]
+    return np.column_stack([odds.argmax(1), odds.max(1)])
+
+
 def read_line(rgb: np.ndarray, corners: np.ndarray) -> Reading:
     """The likeliest string in a rectangle, read from its first corner towards its second."""
     width, height = sides(corners)
-    columns = int(np.clip(_READER_HEIGHT * width / height, 16, _READER_WIDTH))
-    patch = cut(rgb, corners, (columns, _READER_HEIGHT))
-    odds = _run(_READER, cv2.copyMakeBorder(patch, 0, 0, 0, 16 + -columns % 8, cv2.BORDER_CONSTANT, value=(127,) * 3))
-    best = odds.argmax(1)
+    columns = max(int(_READER_HEIGHT * width / height), 16)
+    best, odds = np.vstack([_answers(rgb, corners, columns, first) for first in range(0, columns, _PIECE)]).T
     starts = np.flatnonzero(np.diff(best, prepend=-1))
-    confidences = np.maximum.reduceat(odds[np.arange(len(best)), best], starts)
-    characters = [_alphabet()[index] for index in best[starts]]
-    return Reading("".join(characters).strip(), confidences[[bool(character.strip()) for character in characters]])
+    characters = [_alphabet()[int(index)] for index in best[starts]]
+    shown = np.array([bool(character.strip()) for character in characters])
+    along = (starts + np.diff(starts, append=len(best)) / 2) * _READER_STEP - 0.5
+    places = placed(np.column_stack([along, np.zeros(len(along))]), corners, (columns, 1))
+    return Reading("".join(characters).strip(), np.maximum.reduceat(odds, starts)[shown], places[shown])

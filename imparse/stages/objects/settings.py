@@ -29,8 +29,8 @@ class ObjectSettings(Options, frozen=True):
     """The most megapixels that the text detector sees, unless it finds small print."""
     detector_floor: Share = 0.4
     """The mean detector response from which a line is proposed. RapidOCR accepts at 0.5."""
-    reading_budget: Count = 2000
-    """How much text is read for each megapixel of the working size, as length over height. A full page is about 1,700."""
+    reading_budget: Count = 1_000_000
+    """The most text that is read for each megapixel of the working size, as length over height. A dense page is about 4,000."""
     text_prior: Odds = -10.5
     """Log odds of a line without any response. Raise it to accept more. Set with the next two on photos without text."""
     response_weight: Weight = 12.0

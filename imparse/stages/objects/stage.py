@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -10,21 +12,29 @@ from imparse.image import Image
 
 from .cascade import propose_faces
 from .face import judge_face
+from .order import in_reading_order
 from .patches import bounding_box, distinct
 from .settings import ObjectSettings
 from .text import find_text
 
 
-def find_objects(image: Image, settings: ObjectSettings) -> list[Object]:
-    """All proposals, each with its gain. Those with a positive gain come first, in reading order, and none repeats another."""
+class FoundObjects(NamedTuple):
+    proposals: list[Object]
+    """Those with a positive gain come first, in reading order, and none repeats another."""
+    warnings: list[str]
+
+
+def find_objects(image: Image, settings: ObjectSettings) -> FoundObjects:
+    """All proposals, each with its gain."""
     if min(image.shape) < 8 or np.ptp(image.grey) == 0:
-        return []
-    kept = _best(find_text(image, settings), image) if settings.text else []
+        return FoundObjects([], [])
+    lines, warnings = find_text(image, settings) if settings.text else ([], [])
+    kept = _best(lines, image)
     if settings.faces:
         proposals = propose_faces(image.grey, settings.smallest_face, settings.face_step)
         kept += _best([judge_face(image.rgb, image.grey, proposal, settings) for proposal in proposals], image)
-    ordered = _in_reading_order([entry for entry in kept if entry.gain > 0]) + [entry for entry in kept if entry.gain <= 0]
-    return [replace(entry, id=number) for number, entry in enumerate(ordered, 1)]
+    ordered = in_reading_order([entry for entry in kept if entry.gain > 0]) + [entry for entry in kept if entry.gain <= 0]
+    return FoundObjects([replace(entry, id=number) for number, entry in enumerate(ordered, 1)], warnings)
 
 
 def _shows(entry: Object, image: Image) -> bool:
@@ -42,13 +52,3 @@ def _best(found: list[Object], image: Image) -> list[Object]:
     """The best of each set of proposals for one thing, by falling gain."""
     found = sorted((_framed(entry, image) for entry in found if _shows(entry, image)), key=lambda entry: -entry.gain)
     return [found[i] for i in distinct([entry.polygon for entry in found])]
-
-
-def _in_reading_order(found: list[Object]) -> list[Object]:
-    """Row by row, and from left to right within a row."""
-    rows: list[list[Object]] = []
-    for entry in sorted(found, key=lambda entry: entry.box[1] + entry.box[3] / 2):
-        if not rows or entry.box[1] > rows[-1][0].box[1] + rows[-1][0].box[3] / 2:
-            rows.append([])
-        rows[-1].append(entry)
-    return [entry for row in rows for entry in sorted(row, key=lambda entry: entry.box[0])]

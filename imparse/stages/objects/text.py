@@ -2,124 +2,124 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from imparse.document.objects import Object, TextObject
 from imparse.image import Image
 
-from .ink import fit_ink
-from .ocr import Line, Reading, detect_lines, read_line, second_opinion
-from .patches import bounding_box, distinct, sides, widened
+from .glyphs import may_be_cyrillic
+from .ink import Inked, fit_ink
+from .lines import CLEAR, propose_lines
+from .ocr import Line, Reading, second_opinion
+from .patches import bounding_box, sides
+from .reading import Read, is_sure, read, reading_odds, stacked_numbers
 from .settings import ObjectSettings
 
-_SMALL_PRINT = 20  # pixels of the detector's input; thinner lines are often missed or joined
-_CLOSER = 1.6  # the enlargement for a second look
-_CLEAR = 0.85  # a response that clutter seldom reaches
-_LEAST_AREA = 320 * 320  # smaller images are enlarged for the detector, at most twice
-_MOST = 1000
-_SURE = 0.9  # a line read with this mean confidence is not tried in other directions
+_MOST = 5000
 _LONE_LETTER = 12.0  # nats against a letter or two that fill the image, as the main shape of many a drawing would be
 _BOLDEST = 0.36  # a lone letter with thicker strokes than this is rather a solid shape
-_MARGINS = ((0.3, 0), (0.15, 0.15), (0.15, -0.1))  # further framings, as shares of the height along and across the line
 _HOPELESS = -0.7  # a line with less gain than this is rejected unread
+_TELLING = 6  # a sure line of so many characters shows which way the page is turned
+_PROGRESS = 800  # the length, in heights, of the text that is read between two reports
 
 
-def _propose(image: Image, settings: ObjectSettings) -> list[Line]:
-    """Lines in pixels of the source, the detector's surest first."""
-    area = image.source.shape[0] * image.source.shape[1]
-    seen = min(max(image.opaque.size, min(_LEAST_AREA, 4 * area)), settings.detector_size * 1e6)
-    zoom = (seen / area) ** 0.5
-    lines = [
-        line._replace(corners=(line.corners + 0.5) * image.frame.scale - 0.5)
-        for line in detect_lines(image.rgb, (seen / image.opaque.size) ** 0.5, settings.detector_floor)
-    ]
-    clear = [line for line in lines if line.response > _CLEAR]
-    large = [line for line in clear if sides(line.corners).min() * zoom >= _SMALL_PRINT]
-    # Where there is some text there is often finer print too. That is worth a second look if it is cheap, or if some shows.
-    if clear and zoom < 1.2 and (seen < settings.detector_size * 0.5e6 or len(clear) - len(large) >= 3):
-        closer = detect_lines(image.source, _CLOSER * zoom, settings.detector_floor)
-        lines = large + _surest_first(closer) + lines
-        lines = [lines[i] for i in distinct([line.corners for line in lines])]
-    return _surest_first(lines)
+class _Judged(NamedTuple):
+    entry: TextObject
+    said: Read | None = None
 
 
-def _surest_first(lines: list[Line]) -> list[Line]:
-    return sorted(lines, key=lambda line: -line.response)[:_MOST]
-
-
-def _reading_odds(reading: Reading) -> float:
-    """Log odds of text from its reading. Each sure letter or digit speaks for it; clutter often reads as one of them."""
-    letters = np.array([character.isalnum() for character in reading.text if not character.isspace()], bool)
-    if len(letters) == 1 and not reading.text.isascii():  # among so many ideographs, one fits any shape
-        return -5.0
-    return float(np.clip(5 * (reading.confidences[letters] - 0.7).sum(), -3, 12)) - 2
-
-
-def _read(rgb: np.ndarray, corners: np.ndarray) -> tuple[Reading, int]:
-    """The best reading, and the corner at which it starts."""
-    width, height = sides(corners)
-    tried = []
-    for start in (0, 2) if height < 1.3 * width else (0, 1, 3) if height < 3 * width else (1, 3):
-        reading = read_line(rgb, np.roll(corners, -start, 0))
-        tried.append((_reading_odds(reading) - (start > 0), -start, reading))
-        if reading.confidences.size and reading.confidences.mean() > _SURE:
-            break
-    _, start, reading = max(tried, key=lambda entry: entry[:2])
-    return reading, -start
-
-
-def _reread(rgb: np.ndarray, reading: Reading, corners: np.ndarray) -> Reading:
-    """The surest of several readings of a short, doubtful line, which the detector may have framed badly.
-
-    Stray marks read as accents, so a plain reading wins a near tie.
-    """
-    if not 2 < len(reading.confidences) < 20 or reading.confidences.min() > _SURE:
-        return reading
-    height = sides(corners)[1]
-    readings = [reading, *(read_line(rgb, widened(corners, along * height, across * height)) for along, across in _MARGINS)]
-    votes = Counter(each.text for each in readings)
-    return max(readings, key=lambda each: (each.confidences - 0.8).sum() + 0.4 * each.text.isascii() + 0.15 * votes[each.text])
-
-
-def _judge(rgb: np.ndarray, line: Line, may_read: bool, settings: ObjectSettings) -> Object:
-    inked = fit_ink(rgb, line.corners)
-    response, (thickness, length) = line.response, np.sort(sides(line.corners))
-    if may_read and (response < _CLEAR or length < 2.5 * thickness):
-        response = (response + second_opinion(rgb, line)) / 2
-    prior = settings.text_prior + settings.response_weight * response
-    likelihood = settings.text_weight * inked.ratio
-    text, polygon = None, inked.corners
-    if may_read and prior + max(likelihood, 0) > _HOPELESS:
-        reading, start = _read(rgb, line.corners)
-        polygon = np.roll(polygon, -start, 0)
-        reading = _reread(rgb, reading, np.roll(line.corners, -start, 0))
-        text, prior = reading.text, prior + _reading_odds(reading)
-        if len(text) <= 2:
-            prior -= _LONE_LETTER * thickness * length / (rgb.shape[0] * rgb.shape[1])
-        if not text or (
-            len(text) == 1 and inked.weight > _BOLDEST
-        ):  # any clean shape fits the ink model, so that alone cannot make text of it
-            likelihood = min(likelihood, 0.0)
-    return TextObject(
+def _judged(inked: Inked, prior: float, likelihood: float, said: Read | None = None) -> _Judged:
+    polygon = np.roll(inked.corners, -said.start if said else 0, 0)
+    entry = TextObject(
         id=1,
         box=bounding_box(polygon),
         polygon=polygon,
         gain=prior + likelihood,
         prior=prior,
         rival=inked.rival,
-        text=text,
+        text=said.reading.text if said and not said.is_foreign else None,
         lettering=inked.lettering,
     )
+    return _Judged(entry, said)
 
 
-def find_text(image: Image, settings: ObjectSettings) -> list[Object]:
-    """Every proposed line, in pixels of the working size. They are fitted and read in the source, where small print is sharp."""
-    budget = settings.reading_budget * max(image.opaque.size / 1e6, 0.25)
-    found = []
-    for line in _propose(image, settings):
-        found.append(_judge(image.source, line, budget > 0, settings))
-        if found[-1].text is not None:
-            budget -= sides(line.corners).max() / sides(line.corners).min()
-    return image.frame.to_working(found)
+def _column(rgb: np.ndarray, cells: list[tuple[np.ndarray, Reading]], prior: float, settings: ObjectSettings) -> list[_Judged]:
+    """Each number of a column as a line of its own. The others' readings speak for it too."""
+    texts, confidences, places = zip(*(reading for _, reading in cells), strict=True)
+    prior += reading_odds(Reading(" ".join(texts), np.concatenate(confidences), np.concatenate(places)))
+    fits = [(fit_ink(rgb, corners), reading) for corners, reading in cells if reading.text]
+    return [_judged(inked, prior, settings.text_weight * inked.ratio, Read(reading, 0)) for inked, reading in fits]
+
+
+def _judge(rgb: np.ndarray, line: Line, usual: int | None, settings: ObjectSettings) -> list[_Judged]:
+    """`usual` is the corner at which the page's lines start, or None if nothing more may be read."""
+    inked = fit_ink(rgb, line.corners)
+    response, (thickness, length) = line.response, np.sort(sides(line.corners))
+    if usual is not None and (response < CLEAR or length < 2.5 * thickness):
+        response = (response + second_opinion(rgb, line)) / 2
+    prior = settings.text_prior + settings.response_weight * response
+    likelihood = settings.text_weight * inked.ratio
+    if usual is None or prior + max(likelihood, 0) <= _HOPELESS:
+        return [_judged(inked, prior, likelihood)]
+    said = read(rgb, line.corners, inked.lettering.glyphs, usual)
+    text = said.reading.text
+    if cells := stacked_numbers(rgb, line.corners, inked.lettering.glyphs, said):
+        return _column(rgb, cells, prior, settings)
+    if said.is_foreign and response > CLEAR and second_opinion(rgb, line) > CLEAR:  # the reader has no say for or against it
+        return [_judged(inked, prior, likelihood, said)]
+    prior += reading_odds(said.reading)
+    if len(text) <= 2:
+        prior -= _LONE_LETTER * thickness * length / (rgb.shape[0] * rgb.shape[1])
+    if not text or (len(text) == 1 and inked.weight > _BOLDEST):
+        likelihood = min(likelihood, 0.0)  # any clean shape fits the ink model, so that alone cannot make text of it
+    return [_judged(inked, prior, likelihood, said)]
+
+
+def _length(line: Line) -> float:
+    return float(sides(line.corners).max() / sides(line.corners).min())
+
+
+def _judge_all(rgb: np.ndarray, lines: list[Line], budget: float, settings: ObjectSettings) -> list[_Judged]:
+    """The longest lines go first, since they tell which way up a short one like 689 stands."""
+    found: list[_Judged] = []
+    starts, done = Counter({0: 0}), 0.0
+    for count, line in enumerate(sorted(lines, key=_length, reverse=True), 1):
+        found += _judge(rgb, line, starts.most_common(1)[0][0] if done < budget else None, settings)
+        if said := found[-1].said:
+            starts[said.start] += is_sure(said.reading) and not said.is_foreign and len(said.reading.text) >= _TELLING
+            if (done + _length(line)) // _PROGRESS > done // _PROGRESS:
+                logging.getLogger("imparse").info("read %d of %d lines of text", count, len(lines))
+            done += _length(line)
+    return found
+
+
+def _without_look_alikes(found: list[_Judged]) -> list[TextObject]:
+    """Beside lines in a script that is not read, one whose letters could all be Cyrillic is taken to be in that script too."""
+    accepted = [said for entry, said in found if said and entry.gain > 0]
+    foreign = sum(said.is_foreign for said in accepted)
+    plain = sum(not said.is_foreign and is_sure(said.reading) and not may_be_cyrillic(said.reading) for said in accepted)
+    is_mixed = foreign > plain / 4  # a few illegible lines among many plain ones are no sign of another script
+    return [replace(entry, text=None) if is_mixed and said and may_be_cyrillic(said.reading) else entry for entry, said in found]
+
+
+def _lines(count: int) -> str:
+    return "1 line of text was" if count == 1 else f"{count} lines of text were"
+
+
+def find_text(image: Image, settings: ObjectSettings) -> tuple[list[Object], list[str]]:
+    """Every proposed line, in pixels of the working size, and warnings. Lines are fitted and read in the sharper source."""
+    lines = propose_lines(image, settings)
+    found = _judge_all(image.source, lines[:_MOST], settings.reading_budget * max(image.opaque.size / 1e6, 0.25), settings)
+    entries = _without_look_alikes(found)
+    unread = Counter(bool(each.said) for entry, each in zip(entries, found, strict=True) if entry.gain > 0 and entry.text is None)
+    losses = [
+        (len(lines) - _MOST, f"left out: an image holds at most {_MOST}"),
+        (unread[False], "not read: raise objects.reading_budget"),
+        (unread[True], "not read: only legible Latin, Chinese, Japanese and unaccented Greek are"),
+    ]
+    return image.frame.to_working(list(entries)), [f"{_lines(count)} {fate}" for count, fate in losses if count > 0]
