@@ -37,7 +37,8 @@ def sketch(run: Context) -> Found:
 def objects(run: Context) -> Found:
     from imparse.stages.objects.stage import find_objects
 
-    return Found(_sorted_out(find_objects(run.image, run.settings.objects)))
+    found = find_objects(run.image, run.settings.objects)
+    return Found(_sorted_out(found.proposals), warnings=found.warnings)
 
 
 def curves(run: Context) -> Found:

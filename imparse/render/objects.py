@@ -23,6 +23,7 @@ _FINE = 4  # glyphs are filled this much larger, then averaged down
 
 def _traced(entry: Object, height: int) -> np.ndarray:
     """The cover of the start of a line, upright and in its own glyphs, which serve for any script where a font would not."""
+    assert entry.lettering
     length, thickness = sides(entry.polygon).clip(1e-3)
     size = max(round(height * length / thickness), 1), height
     inverse = cv2.invertAffineTransform(placing(entry.polygon, size))

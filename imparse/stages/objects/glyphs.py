@@ -41,7 +41,7 @@ def extents(rings: Sequence[np.ndarray], corners: np.ndarray) -> tuple[np.ndarra
     points = [_within(ring, corners) for ring in rings]
     low = np.reshape([ring.min(0) for ring in points], (-1, 2))
     high = np.reshape([ring.max(0) for ring in points], (-1, 2))
-    is_hole = ((low[:, None] > low) & (high[:, None] < high)).all(2).any(1)
+    is_hole = np.any(np.all((low[:, None] > low) & (high[:, None] < high), axis=2), axis=1)
     return low[~is_hole], high[~is_hole]
 
 

@@ -49,7 +49,7 @@ def _response(rgb: np.ndarray, wanted: np.ndarray | None) -> np.ndarray:
     if wanted is None and rgb[..., 0].size <= _MOST_AT_ONCE:
         return _run(_DETECTOR, rgb)[0]
     response = np.zeros(rgb.shape[:2], np.float32)
-    for y, x in itertools.product(*(range(0, side, _TILE) for side in response.shape)):
+    for y, x in itertools.product(range(0, rgb.shape[0], _TILE), range(0, rgb.shape[1], _TILE)):
         if wanted is None or ((wanted[:, 0] < (x + _TILE, y + _TILE)) & (wanted[:, 1] > (x, y))).all(1).any():
             top, left = max(y - _TILE_MARGIN, 0), max(x - _TILE_MARGIN, 0)
             tile = _run(_DETECTOR, rgb[top : y + _TILE + _TILE_MARGIN, left : x + _TILE + _TILE_MARGIN])[0]
