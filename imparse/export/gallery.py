@@ -15,6 +15,7 @@ from .viewer import as_text, data_url, head
 
 _THUMBNAIL = 240
 _CARD = re.compile(r'<a href="([^"]*)/parse\.html"><img [^>]*src="([^"]*)">.*?<small>(.*?)</small></a>', re.DOTALL)
+_TELL_THE_WAY_BACK = """for (const a of document.links) a.hash = `up=${a.getAttribute("href").split("/").length - 1}`;"""
 Card = tuple[str, str]
 """A thumbnail and a summary, both ready for HTML."""
 
@@ -34,4 +35,4 @@ def join(cards: Iterable[tuple[str, Card]]) -> Iterator[bytes]:
     for folder, (picture, text) in cards:
         link, caption = html.escape(quote(f"{folder}/parse.html")), f"<b>{as_text(folder)}</b><small>{text}</small>"
         yield f'<a href="{link}"><img loading="lazy" alt="" src="{picture}">{caption}</a>\n'.encode()
-    yield b"</main></body></html>\n"
+    yield f"</main><script>{_TELL_THE_WAY_BACK}</script></body></html>\n".encode()

@@ -1,0 +1,1 @@
+"""The local server behind `imparse view`, through which a click corrects a parse."""
