@@ -15,7 +15,9 @@ from .viewer import as_text, data_url, head
 
 _THUMBNAIL = 240
 _CARD = re.compile(r'<a href="([^"]*)/parse\.html"><img [^>]*src="([^"]*)">.*?<small>(.*?)</small></a>', re.DOTALL)
-_TELL_THE_WAY_BACK = """for (const a of document.links) a.hash = `up=${a.getAttribute("href").split("/").length - 1}`;"""
+_TELL_THE_WAY_BACK = (
+    'for (const a of document.links) a.hash = `up=${a.pathname.split("/").length - location.pathname.split("/").length}`;'
+)
 Card = tuple[str, str]
 """A thumbnail and a summary, both ready for HTML."""
 

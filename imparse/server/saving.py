@@ -28,7 +28,7 @@ def save_corrected(result: Result, view: View, before: Document, path: Path) -> 
     has_page = "parse.html" in had and not Folder(path).is_edited("parse.html")
     if has_page:
         result.export("html", path)
-    for root in path.resolve().parents:
+    for root in (path.resolve(), *path.resolve().parents):
         if gathered := Folder(root).keys.keys() & FORMATS:
             shares: dict[str, gallery.Card | None] = dict.fromkeys(outdated_shares(before, result.document))
             if has_page and "index.html" in gathered and not Folder(root).is_edited("index.html"):

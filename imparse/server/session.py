@@ -27,7 +27,11 @@ _DONE = {"pick": "Picked.", "join": "Joined.", "part": "Parted.", "front": "Brou
 
 def _stages_to_repeat(document: Document) -> set[str]:
     """Things and layers, with the stages that ran together with them. Others would change the regions if they joined in."""
-    together = document.recipes["layers"].built_on if "layers" in document.stages else {*document.stages} - {"sketch", "depth"}
+    if "layers" in document.stages:
+        together = set(document.recipes["layers"].built_on)
+    else:
+        is_stereo = document.depth and document.depth.source == "stereo"
+        together = set(document.stages) - (set() if is_stereo else {"sketch", "depth"})
     return {"regions", "things", "layers", *together, *["sketch"] * ("depth" in together)}
 
 

@@ -9,10 +9,9 @@ export const HELD = { label: "selected", colour: "#ff2bd0", width: 2.5, cased: t
 export const HIDDEN_PART = { label: "its hidden part", colour: "#ff2bd0", width: 2, cased: true, dashed: true, tint: 0.3 };
 export const HINT = { label: "your hints", colour: "#15151a", dot: true };
 
-const THING = { label: "outline of a thing", colour: "#ffffff", width: 1.5, cased: true };
-const LAYER = { ...THING, label: "outline of a layer" };
-const EDGE = { label: "edge", colour: "#ffa200", width: 1.2 };
-const RIDGE = { label: "thin line", colour: "#d52b00", width: 1.2 };
+const WHOLE = { label: "outline of a thing or layer", colour: "#ffffff", width: 1.5, cased: true };
+const EDGE = { label: "edge", colour: "#ffa200", width: 1.5 };
+const RIDGE = { label: "thin line", colour: "#d52b00", width: 1.5 };
 const CURVE = { label: "curve", colour: "#a6ff00", width: 2, cased: true };
 const FACE = { label: "face", colour: "#ffc9b0", width: 2, cased: true };
 const TEXT = { label: "text", colour: "#00ffe1", width: 2, cased: true };
@@ -28,10 +27,7 @@ function objectStyle(node) {
   return { face: FACE, text: TEXT }[node.kind] ?? OTHER;
 }
 
-function wholeStyle(node) {
-  if (isThing(node)) return THING;
-  return node.kind === "surface" && !node.children.some(isThing) ? LAYER : null;
-}
+const wholeStyle = (node) => (isThing(node) || (node.kind === "surface" && !node.children.some(isThing)) ? WHOLE : null);
 
 /** In the order of painting. `style` is null for a node that the overlay leaves out. */
 const OVERLAYS = [

@@ -13,6 +13,7 @@ import { nameOf } from "page/words.js";
 
 const { canvas } = context;
 const SHARP_FROM = 4; // the zoom from which pixels are shown as squares
+const RIM = 3.5; // working pixels
 const POINTED = { ...HELD, width: 1.2 };
 
 function paintCoats(matrix, clip, choose = (image) => image) {
@@ -27,11 +28,30 @@ function paintCoats(matrix, clip, choose = (image) => image) {
   context.restore();
 }
 
+/** The pixels along a border are partly the neighbour's, and would leave a ghost of it. */
+function paintRim(layer, matrix) {
+  const [width, height] = state.parse.size;
+  context.save();
+  useMatrix(matrix);
+  context.clip(wholeOf(layer), "evenodd");
+  for (const [image, opacity] of coats()) {
+    const fill = fillOf(image, layer);
+    const pattern = context.createPattern(fill, "no-repeat");
+    pattern.setTransform(new DOMMatrix([width / fill.width, 0, 0, height / fill.height, -0.5, -0.5]));
+    Object.assign(context, { strokeStyle: pattern, globalAlpha: opacity, lineWidth: (RIM * width) / image.width });
+    context.setLineDash([]);
+    context.stroke(lineOf(layer));
+  }
+  context.restore();
+}
+
 function paintPixels({ layer, matrix }) {
   if (!layer) return paintCoats(matrix);
   if (!areaOf(layer)) return;
   paintCoats(matrix, wholeOf(layer), (image) => fillOf(image, layer));
-  if (!isIllusory(layer)) paintCoats(matrix, areaOf(layer));
+  if (isIllusory(layer)) return;
+  paintCoats(matrix, areaOf(layer));
+  paintRim(layer, matrix);
 }
 
 /** A layer that is on its own is outlined whole, without the notches that nearer ones left in it. */
@@ -95,8 +115,8 @@ function paint() {
     paintOverlays(sheet);
   }
   for (const sheet of shown) paintSelection(sheet);
-  tags(names(shown));
   if (shown[0]?.layer === null) paintHints(shown[0].matrix);
+  tags(names(shown));
 }
 
 let requested = false;
