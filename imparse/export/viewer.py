@@ -97,7 +97,13 @@ def middles(labels: np.ndarray, view: View) -> dict[int, tuple[int, int]]:
 def _entry(node: Node, middle: tuple[int, int] | None) -> dict[str, Any]:
     """A whole names its regions, whose rings the page has already."""
     regions = getattr(node.entry, "regions", None)
-    entry = {"id": node.name, "kind": node.kind, "parent": node.parent, "note": node.note or None, "facts": facts(node)}
+    entry: dict[str, Any] = {
+        "id": node.name,
+        "kind": node.kind,
+        "parent": node.parent,
+        "note": node.note or None,
+        "facts": facts(node),
+    }
     entry |= {"regions": regions, "rings": node.outline or None if regions is None else None, "path": node.path, "middle": middle}
     if node.kind == "surface":
         entry |= {"whole": node.entry.outline, "colour": node.entry.colour, "hiddenPart": bool(regions)}

@@ -53,7 +53,8 @@ class _Editor:
         """A hint with only a box made the largest thing that lies within it."""
         if hint.points or not hint.box:
             return self._at(self.things, hint.points)[0]
-        (left, top), (right, bottom) = working_pixels([hint.box[:2], np.add(hint.box[:2], hint.box[2:])], self.view.frame)
+        x, y, width, height = hint.box
+        (left, top), (right, bottom) = working_pixels([(x, y), (x + width, y + height)], self.view.frame)
         areas = np.bincount(self.things.ravel())
         inside = np.bincount(self.things[top : bottom + 1, left : right + 1].ravel(), minlength=len(areas))
         return int((inside * (inside == areas)).argmax())

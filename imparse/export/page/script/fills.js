@@ -15,8 +15,10 @@ function visiblePart(picture, layer) {
   const [width, height] = state.parse.size;
   const context = square(SIDES[0]);
   context.scale(SIDES[0] / width, SIDES[0] / height);
-  context.clip(areaOf(layer), "evenodd");
-  context.drawImage(picture, 0, 0, width, height);
+  context.translate(0.5, 0.5);
+  context.fill(areaOf(layer), "evenodd");
+  context.globalCompositeOperation = "source-in";
+  context.drawImage(picture, -0.5, -0.5, width, height);
   context.globalCompositeOperation = "destination-out";
   context.lineWidth = (RIM * Math.max(width, height)) / SIDES[0];
   context.stroke(lineOf(layer));

@@ -104,12 +104,20 @@ function paintHints(matrix) {
   for (const point of state.points) dot(point, matrix, HELD.colour, true);
 }
 
+/** Swaying layers stay within the frame. The still picture closes the gaps that they open and no outline covers. */
+function startSwaying() {
+  useMatrix(viewMatrix());
+  context.beginPath();
+  context.rect(-0.5, -0.5, ...state.parse.size);
+  context.clip();
+  if (state.parse.layers.every(isShown)) paintCoats(viewMatrix());
+}
+
 function paint() {
   canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
   canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
   const shown = sheets();
-  // Swaying layers open gaps that no outline covers; the still picture closes them.
-  if (state.parallax && !state.pull && state.parse.layers.every(isShown)) paintCoats(viewMatrix());
+  if (state.parallax && !state.pull) startSwaying();
   for (const sheet of shown) {
     paintPixels(sheet);
     paintOverlays(sheet);

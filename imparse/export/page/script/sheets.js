@@ -5,7 +5,7 @@ import { closest } from "page/model.js";
 import { areaOf, cached, covers, middleOf } from "page/shapes.js";
 import { state } from "page/state.js";
 
-const SWAY = 0.04; // of the image's longer side: how far the nearest layer moves against the farthest
+const SWAY = 0.03; // of the image's width: how far the nearest layer moves against the farthest
 const SWAY_PERIOD = 4000; // milliseconds
 
 export const isShown = (layer) => (state.solo ? layer.id === state.solo : !state.hidden.includes(layer.id));
@@ -22,14 +22,20 @@ export const layerOf = cached((node) => {
   return (middle && layers.findLast((layer) => covers(areaOf(layer), middle))) ?? layers[0];
 });
 
-function placing({ nearness }) {
+function pulled(nearness) {
   const [width, height] = state.parse.size;
   const pull = state.pull / 100;
+  const shift = [0.62 * pull * nearness * width, (0.02 + 0.16 * nearness) * pull * height];
+  return new DOMMatrix([1 - 0.62 * pull, (0.16 * pull * height) / width, 0, 1 - 0.36 * pull, ...shift]);
+}
+
+/** A layer grows as much as it sways, so that it never comes away from the frame. */
+function swayed(nearness) {
+  const [width, height] = state.parse.size;
   const turn = (2 * Math.PI * performance.now()) / SWAY_PERIOD;
-  const sway = state.parallax ? SWAY * Math.max(width, height) * nearness : 0;
-  const x = 0.62 * pull * nearness * width + sway * Math.sin(turn);
-  const y = (0.02 + 0.16 * nearness) * pull * height + 0.25 * sway * Math.cos(turn);
-  return new DOMMatrix([1 - 0.62 * pull, (0.16 * pull * height) / width, 0, 1 - 0.36 * pull, x, y]);
+  const sway = state.parallax ? SWAY * nearness : 0;
+  const shift = [sway * width * (Math.sin(turn) - 1), sway * height * (0.25 * Math.cos(turn) - 1)];
+  return new DOMMatrix().translate(...shift).scale(1 + 2 * sway);
 }
 
 /** What is painted, from back to front: the whole picture, or each layer that is shown. `matrix` leads to the screen. */
@@ -37,7 +43,7 @@ export function sheets() {
   if (isWhole()) return [{ layer: null, matrix: viewMatrix(), carries: () => true }];
   return state.parse.layers.filter(isShown).map((layer) => ({
     layer,
-    matrix: viewMatrix().multiply(placing(layer)),
+    matrix: viewMatrix().multiply(pulled(layer.nearness)).multiply(swayed(layer.nearness)),
     carries: (node) => layerOf(node) === layer,
   }));
 }
