@@ -117,6 +117,7 @@ def parse_data(view: View) -> dict[str, Any]:
     inside = middles(labels(), view) if document.things or document.layers else {}
     return {
         "size": view.frame.full,
+        "pixelSize": document.curves and document.curves.pixel_size,
         "hints": document.hints or [],
         "nodes": [_entry(node, inside.get(node.id or 0) if node.kind == kind else None) for node in view.nodes],
         "edges": [edge for edge in document.graph.edges if edge.relation != "part"] if document.graph else [],

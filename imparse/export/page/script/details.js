@@ -17,7 +17,7 @@ function link(relation) {
 }
 
 function described(node) {
-  const facts = factsOf(node, state.parse.levels).map(([label, value]) => [label, [value]]);
+  const facts = factsOf(node, state.parse).map(([label, value]) => [label, [value]]);
   const related = [...Map.groupBy(node.relations, relationOf)].map(([label, relations]) => [
     label,
     [...relations.slice(0, MOST_LINKS).map(link), relations.length > MOST_LINKS && `and ${relations.length - MOST_LINKS} more`],

@@ -3,7 +3,7 @@
 const percent = (share) => `${Math.round(100 * share)}%`;
 const number = (value) =>
   value.toLocaleString("en", Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
-const pixels = (value) => `${number(value)} px`;
+const pixels = (value, pixelSize) => `${number(value)} px${pixelSize ? ` (${number(value * pixelSize)} mm)` : ""}`;
 const evidence = (value) => `${number(value)} nats (log odds)`;
 const plain = (value) => (typeof value === "number" ? number(value) : ({ true: "yes", false: "no" }[value] ?? value));
 
@@ -41,6 +41,8 @@ const FACTS = {
   group: null,
   parent: null,
   root: null,
+  max_width_x: null,
+  max_width_y: null,
   probability: ["Confidence", percent],
   subject: ["Subject of the picture", plain],
   area: ["Visible area", (value) => `${number(value)} px²`],
@@ -51,6 +53,7 @@ const FACTS = {
   blur: ["Blur", pixels],
   width: ["Width", pixels],
   mean_width: ["Mean width", pixels],
+  max_width: ["Largest width", pixels],
   gap: ["Gap between the lines", pixels],
   length: ["Length", pixels],
   spacing: ["Spacing", pixels],
@@ -94,12 +97,12 @@ export function meaningOf(node) {
 }
 
 /** Pairs of a label and its value. */
-export function factsOf(node, levels) {
+export function factsOf(node, { levels, pixelSize }) {
   const place = node.level ? [["Place", `${node.level} of ${levels}; 1 is nearest`]] : [];
   const shown = Object.entries(node.facts).filter(([key, value]) => FACTS[key] !== null && (value !== 0 || key === "salience"));
   const worded = shown.map(([key, value]) => {
     const [label, word] = FACTS[key] ?? [key.replaceAll("_", " "), plain];
-    return [label, word(value)];
+    return [label, word(value, pixelSize)];
   });
   return [...place, ...worded];
 }
