@@ -16,6 +16,7 @@ from imparse.settings import presets, read_preset, resolve
 from . import options as o
 from .models import models
 from .running import run_on_documents, run_stages
+from .view import view
 
 FORMS = ("svg", "ora", "png", "ply", "coco", "csv", "graphml", "html")
 ANNOTATED = ("things", "faces", "text", "curves", "parts", "surfaces", "regions")
@@ -103,6 +104,7 @@ _command(
     "export out --to html",
     "curves cracks/ | imparse export - --to csv -o out",
 )
+imparse.add_command(view)
 
 
 @imparse.command(epilog=_examples("pipelines", "pipelines best > mine.toml"))
