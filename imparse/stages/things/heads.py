@@ -16,6 +16,7 @@ from .boxes import windows_around
 ABSENT = -8.0  # the log odds of a mask outside its window
 NO_QUERY = -1
 _COLOUR_PIXELS = 512 * 384  # the size of the photos that the mask head was trained on
+_RIM = 0.02  # of the picture's side
 _BATCH = 4  # boxes at a time, so that their planes stay in the processor's cache
 
 
@@ -49,6 +50,15 @@ class Mask:
         return log_odds
 
 
+def _to_the_frame(window: np.ndarray, log_odds: np.ndarray) -> Mask:
+    """People who outline a thing stop short of the picture's frame, and the head has learned that from them."""
+    side = len(log_odds)
+    cells = (np.array([[_RIM], [1 - _RIM]]) - window[:2]) / (window[2:] - window[:2]) * side - 0.5
+    (left, top), (right, bottom) = np.rint(cells).clip(0, side - 1).astype(int)
+    inner = log_odds[np.ix_(np.arange(side).clip(top, bottom), np.arange(side).clip(left, right))]
+    return Mask(window, np.maximum(log_odds, inner))
+
+
 class Heads:
     """One image, read once, and ready to be asked about boxes."""
 
@@ -77,6 +87,6 @@ class Heads:
         for start in range(0, len(boxes), _BATCH):
             batch = {name: values[start : start + _BATCH] for name, values in prompts.items()}
             grids, judged = network("masks").run(None, self._planes | batch)
-            masks += map(Mask, batch["windows"], grids)
+            masks += map(_to_the_frame, batch["windows"], grids)
             qualities += judged.tolist()
         return masks, np.array(qualities)

@@ -13,13 +13,14 @@ from imparse.geometry.rasters import at_points
 
 from . import moves
 from .chain import Reading, anneal
-from .energy import State
+from .energy import STUFF, State
 from .heads import ABSENT, Mask
 from .odds import log_odds
 from .pointing import Pointer, distances
 from .problem import Problem, Sight, problem_of
 from .proposals import Proposal, box_at, nameless
 from .settings import ThingSettings
+from .wholes import divide
 
 _CERTAIN = 1000.0  # nats
 _GRID = 60_000  # pixels on which masks are joined and cut
@@ -27,6 +28,7 @@ _GRID = 60_000  # pixels on which masks are joined and cut
 _LIVING, _WRONG_SIDE, _AT_POINT, _FOR_THE_POINT = 2.0, 6.0, 0.7, 1.5
 _QUALITY, _TINY, _AMPLE = 0.5, 2.0, 0.03  # a mask under the ample share of the picture pays for each factor of e
 _LOOSENESS = (0.0, 1.5, 3.5)  # added to the log odds of the mask at a point, for boxes from tight to wide
+_STRETCH, _PLAIN = 2.5, 0.75  # the gain of a whole stretch, which is offered if it is this surely no heap of things
 _SAME_BOX = 0.7  # the IoU at which a hinted box takes a detected one's name
 _NEARNESS = 12.0  # the log odds that a picture's side of distance is worth against the trunk's affinity, in cutting a mask
 _TOUCHED = 0.15  # the share of a proposal under the hinted masks at which it is judged again
@@ -43,6 +45,24 @@ def _candidates(sight: Sight, pointers: Sequence[Pointer]) -> tuple[Sight, list[
         new.append(list(range(len(sight.proposals) + len(boxes), len(sight.proposals) + len(boxes) + len(own))))
         boxes += own
     return sight.with_proposals(nameless(heads, np.array(boxes), "patch")), new
+
+
+def _stretches(
+    problem: Problem, state: State, regions: np.ndarray, pointers: Sequence[Pointer], settings: ThingSettings
+) -> list[Proposal]:
+    """A point on what the chain left to stuff proposes the whole stretch there, such as a flag or the sky."""
+    points = np.vstack([pointer.points for pointer in pointers])
+    points = points[state.owners[at_points(problem.sight.evidence.atoms.labels, points) - 1] == STUFF]
+    if not len(points):
+        return []
+    division, proposals = divide(problem, state, regions, settings), []
+    picked = set(at_points(division.regions, points).tolist())
+    for whole in (whole for whole in division.wholes if picked & set(whole.regions)):
+        if whole.kind == "stuff" and whole.probability < _PLAIN:  # clutter, in which the point is on some one thing
+            continue
+        log_odds = np.where(np.isin(division.regions, whole.regions), -ABSENT, ABSENT).astype(np.float32)
+        proposals.append(Proposal("stretch", Mask(np.array([0.0, 0, 1, 1]), log_odds), quality=0.0))
+    return proposals
 
 
 def _patch(sight: Sight, place: np.ndarray) -> int:
@@ -115,13 +135,16 @@ def follow(
     rng: np.random.Generator,
     problem: Problem,
     best: Reading,
+    regions: np.ndarray,
     pointers: Sequence[Pointer],
     objects: Sequence[Object],
     settings: ThingSettings,
 ) -> tuple[Problem, Reading]:
     """The problem with the hinted things as its last proposals, and its best reading. Things that they do not touch stay."""
-    wider, new = _candidates(problem.sight, pointers)
-    odds = log_odds(wider.proposals, wider.covers, wider.evidence)
+    wider, new = _candidates(problem.sight.with_proposals(_stretches(problem, best.state, regions, pointers, settings)), pointers)
+    odds = log_odds(wider.proposals, wider.covers, wider.evidence) + [
+        _STRETCH * (one.origin == "stretch") for one in wider.proposals
+    ]
     choices = [_chosen(wider, odds, best.state, pointer, own) for pointer, own in zip(pointers, new, strict=True)]
     hinted = [
         replace(_namesake(wider, chosen), origin="hint", mask=_mask_of(wider, pointer, chosen))

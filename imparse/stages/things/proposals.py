@@ -23,7 +23,7 @@ _FINER = 4  # a mask over patches is enlarged so much before its box is taken
 
 @dataclass(frozen=True)
 class Proposal:
-    origin: Literal["detector", "subject", "patch", "template", "hint"]
+    origin: Literal["detector", "subject", "patch", "stretch", "template", "hint"]
     mask: Mask
     quality: float
     """The log odds of the mask's expected IoU."""

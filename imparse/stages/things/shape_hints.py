@@ -33,6 +33,6 @@ def hinted_shapes(shapes: np.ndarray, regions: np.ndarray, pointers: Sequence[Po
 def _nearer(regions: np.ndarray, mask: np.ndarray, points: np.ndarray, outside: np.ndarray) -> np.ndarray:
     """Each region goes whole to the side of the point in it, or else to the nearer side. One with both kinds is cut."""
     own, other = (np.isin(regions, at_points(regions, some)) for some in (points, outside))
-    nearer = distances(points, regions.shape) < distances(outside, regions.shape) if len(points) else ~other
+    nearer = distances(points, regions.shape) <= distances(outside, regions.shape) if len(points) else ~other
     votes = np.bincount(regions[mask], nearer[mask] - 0.5, regions.max() + 1)[regions] > 0
     return np.where(own & other, nearer, own | (votes & ~other))

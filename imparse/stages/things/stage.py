@@ -58,7 +58,7 @@ def find_things(
     problem = problem_of(sight, objects, settings)
     best, chain = anneal(rng, problem.posterior, problem.offers, greedy(problem.posterior), settings.steps)
     if pointers:
-        problem, best = follow(rng, problem, best, pointers, objects, settings)
+        problem, best = follow(rng, problem, best, regions, pointers, objects, settings)
     division = divide(problem, best.state, regions, settings, pointers)
     things, cut = _described(image, division)
     alternatives = [
