@@ -5,10 +5,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from imparse.document.curves import Curves
 from imparse.document.objects import TextObject
 from imparse.geometry.rasters import fill
 from imparse.stages.layers.settings import LayerSettings
 from tests.layers.drawing import COLOURS, SHAPE, box, disc, draw, iou, kanizsa, polygon
+from tests.support import SAMPLES, imparse, saved
 
 both_sources = pytest.mark.parametrize("source", ["filters", "network"])
 
@@ -137,7 +139,27 @@ def test_curves_and_text_lie_over_the_surfaces_that_they_show_on():
     wire = SimpleNamespace(id=4, points=np.array([[205, 60.5], [295, 60.5]]))
     corners = np.array([[70.0, 110], [130, 110], [130, 130], [70, 130]])
     word = TextObject(id=2, box=np.array([70, 110, 60, 20]), polygon=corners, gain=1)
-    layers = drawing.layers(curves=SimpleNamespace(curves=[wire]), objects=[word])
+    layers = drawing.layers(curves=Curves(curves=[wire], groups=[]), objects=[word])
     paper, sign = drawing.surface(layers, 0), drawing.surface(layers, 1)
     found = [(overlay.kind, overlay.id, overlay.rank, overlay.over) for overlay in layers.overlays]
     assert found == [("curve", 4, paper.rank + 1, [paper.id]), ("text", 2, sign.rank + 1, [sign.id])]
+
+
+@pytest.mark.parametrize("turn", [0, 25, 70])
+def test_short_stretches_of_a_wide_arc_do_not_meet_in_a_spike(turn):
+    ways = np.radians(turn + np.array([-128, -90, -52]))
+    covers = [disc(160 + 95 * np.cos(way), 130 + 95 * np.sin(way), radius) for way, radius in zip(ways, (8, 20, 8), strict=True)]
+    drawing = draw(disc(160, 130, 95), *covers)
+    whole = fill(SHAPE, drawing.surface(drawing.layers(), 1).outline)
+    assert not (whole & ~disc(160, 130, 97)).any()
+
+
+def test_the_sample_of_four_shapes(tmp_path):
+    imparse(f"layers {SAMPLES / 'shapes.png'} -o out", cwd=tmp_path)
+    surfaces = saved(tmp_path / "out" / "shapes.png")["layers"]["surfaces"]
+    paints = [(47, 111, 168), (233, 162, 59), (184, 69, 44)]
+    rectangle, circle, bar = (min(surfaces, key=lambda one: abs(np.subtract(one["colour"], paint)).sum()) for paint in paints)
+    assert len(surfaces) == 5 and rectangle["rank"] < circle["rank"] < bar["rank"]
+    corners, rim = (np.vstack(surface["outline"]) for surface in (rectangle, circle))
+    assert np.hypot(*(corners - (230, 210)).T).min() < 3
+    assert np.hypot(*(rim - (255, 195)).T) == pytest.approx(95, abs=3)

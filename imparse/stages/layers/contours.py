@@ -19,6 +19,8 @@ X, Y, HEADING, CURVATURE, RUN, STRAIGHT = range(6)
 _SKIP = 3  # points next to a junction, where borders are pulled out of shape
 _LONGEST_LINE, _LONGEST_ARC = 90, 36  # an arc is kept short because curvature drifts along a real contour
 _TOLERANCE = 1.1
+_SHORTEST_BOW = 20  # points; over fewer, a rounded corner would pass for an arc
+_BOW = 0.8  # units: a line that bows more is a gentle arc. The steps of a straight border's pixels make up to half of this
 
 
 @dataclass(frozen=True)
@@ -145,9 +147,11 @@ def _fit_ends(points: np.ndarray, steps: np.ndarray, origins: np.ndarray, unit: 
             size, at = size + 1, steps[at]
         line, arc = _run(local, sums, size, size < 0), _run(local, sums, size, size > 0)
         curved = arc > 1.25 * line + 4
-        a, b, c = _fit(sums, min(arc, _LONGEST_ARC) if curved else line, curved)
+        run = arc if curved else line
+        curved |= line > _SHORTEST_BOW and arc >= line and abs(_fit(sums, line, size > 0)[2]) * line**2 / 4 > _BOW
+        a, b, c = _fit(sums, min(run, _LONGEST_ARC) if curved else run, curved)
         shift = min(max(a / (1 + b * b), -2.0), 2.0) * unit
         ends[end, X], ends[end, Y] = points[origin, 0] - shift * (b * cos + sin), points[origin, 1] + shift * (cos - b * sin)
         ends[end, HEADING], ends[end, CURVATURE] = axis + math.atan(b), 2 * c / math.sqrt(max(1 + b * b - 4 * a * c, 0.1))
-        ends[end, RUN], ends[end, STRAIGHT] = arc if curved else line, not curved
+        ends[end, RUN], ends[end, STRAIGHT] = run, not curved
     return ends
