@@ -6,7 +6,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from imparse.stages.layers.field import IN_FRONT, LEVEL, State, build_field, energy, flat_state, sample
+from imparse.stages.layers.energy import energy, terms
+from imparse.stages.layers.field import IN_FRONT, LEVEL, State, build_field, flat_state, sample
 
 
 def small_field(most_layers=4):
@@ -54,7 +55,7 @@ def test_every_state_keeps_its_links_demands_and_has_no_empty_layer():
     state = flat_state(field)
     for _ in range(300):
         sample(rng, field, state, np.array([5.0]), np.zeros((2, 2), np.int64))
-        assert energy(field, state) < 100
+        assert terms(field, state).demands == 0
         assert set(state.layers) == set(range(state.layers.max() + 1))
         assert sorted(state.taken[state.taken >= 0]) == sorted(np.repeat(np.flatnonzero(state.chosen[:-1]), 2))
 

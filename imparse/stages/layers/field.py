@@ -101,13 +101,6 @@ def flat_state(field: Field) -> State:
     return State(np.zeros(len(field.graph.starts) - 1, np.int64), chosen, np.full(len(field.addresses.starts) - 1, -1))
 
 
-def energy(field: Field, state: State) -> float:
-    """The negative log posterior: the order across each border, the chosen links with their demands, and the layers."""
-    order = np.sign(state.layers[field.pairs[:, 0]] - state.layers[field.pairs[:, 1]]) + 1
-    edges = field.costs[np.arange(len(order)), order] @ state.chosen[field.owners]
-    return float(edges + field.link_costs @ state.chosen[:-1] + field.layer_cost * (state.layers.max() + 1))
-
-
 def sample(rng: np.random.Generator, field: Field, state: State, temperatures: np.ndarray, tally: np.ndarray) -> np.ndarray:
     """Sweep over all regions and terminators once at each temperature, and return the layers after each sweep."""
     history = np.empty((len(temperatures), len(state.layers)), np.int64)

@@ -2,24 +2,37 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from imparse.geometry.elastica import elastica, wrapped
-from imparse.geometry.polylines import arc_lengths, resampled
+from imparse.geometry.polylines import resampled
 from imparse.runtime.kernel import kernel
 
-from .contours import CURVATURE, HEADING, RUN, STRAIGHT, Contours, X, Y
+from .contours import HEADING, RUN, Contours
+from .courses import hidden_contour, in_view, node_at
+from .energy import Survey, appearance, contour_link, gap_link
 from .evidence import Borders
 from .field import IN_FRONT, LEVEL
 from .looks import Looks
 from .settings import LayerSettings
 
-_MOST_TERMINATORS, _MOST_PIECES, _PARTNERS, _MOST_COVERS = 400, 200, 5, 6
-_OPEN = 0.5  # nats for leaving two terminators open
-_CORNER = 0.5  # the slope of the linear part of (6.8): what a corner's turn costs for each radian
+# These bound the work.
+_MOST_TERMINATORS = 400
+_MOST_PIECES = 200
+_PARTNERS = 5  # for each terminator
+_MOST_COVERS = 6  # for each link
+
+# These were set on drawn scenes, loosely enough that true links pass. The energy decides among those that do.
+_CORNER, _CUSP = 0.1, -2.5  # radians: an outline that turns right, or sharply back, at a junction may end there
+_UNLIKE = -3  # nats of appearance, below which two regions are not tried
+_BACKWARD = 2.6  # radians from the chord, beyond which an end points away from its partner
+_ROUGH_LIMIT = 5  # nats of rough cost
+_COST_LIMIT = 1  # nats of true cost
+_AROUND = 0.15  # the share of a piece's border that a neighbour must have to be what it is seen through
+_AMPLE = 0.3  # of that neighbour's area, or of the piece's outline on the frame
+_STEP = 3  # units between the places at which a hidden contour is surveyed
+_COVERING = 3  # places in a row at which a region must lie over it to count as hiding it
 
 
 @dataclass(frozen=True)
@@ -31,6 +44,9 @@ class Links:
     costs: np.ndarray
     rules: np.ndarray
     """Rows of link, region, other region, and what the link demands of the first against the second."""
+
+
+NO_LINKS = Links(np.zeros((0, 2), np.int64), np.zeros((0, 2), np.int64), np.zeros(0), np.zeros((0, 4), np.int64))
 
 
 def propose_links(contours: Contours, looks: Looks, borders: Borders, settings: LayerSettings, may_unite: bool = True) -> Links:
@@ -54,7 +70,7 @@ def _rules(regions: np.ndarray, covers: np.ndarray, behind: np.ndarray) -> np.nd
 def _terminators(contours: Contours) -> tuple[np.ndarray, np.ndarray]:
     """The sides whose contour may vanish at a junction, and those whose contour may emerge from one."""
     across, after = contours.across, contours.following
-    corners = np.flatnonzero((across != across[after]) & ((contours.turns > 0.1) | (contours.turns < -2.5)))
+    corners = np.flatnonzero((across != across[after]) & ((contours.turns > _CORNER) | (contours.turns < _CUSP)))
     vanishing, emerging = corners[across[after[corners]] >= 0], after[corners[across[corners] >= 0]]
     first, second = (
         sides[np.argsort(-contours.lengths[sides], kind="stable")[:_MOST_TERMINATORS]] for sides in (vanishing, emerging)
@@ -68,14 +84,15 @@ def _shortlist(
     """Each vanishing side's likeliest partners, by a rough cost, and what the look of their regions speaks for each."""
     vanishing, emerging = _terminators(contours)
     (first, rows), (second, columns) = (np.unique(contours.region[s], return_inverse=True) for s in (vanishing, emerging))
-    alike = np.minimum(looks.likeness(first[:, None], second) - settings.reunion, 1.5)
+    alike = appearance(looks.likeness(first[:, None], second), settings)
     alike = np.where(first[:, None] == second, 0, alike if may_unite else -np.inf)[rows][:, columns]
-    row, column = np.nonzero(alike > -3)
-    tails, heads, alike = contours.tails[vanishing[row]], contours.heads[emerging[column]], alike[row, column]
+    row, column = np.nonzero(alike > _UNLIKE)
+    tails, heads = contours.tails[vanishing[row]], contours.heads[emerging[column]]
+    alike = alike[row, column]
     chords = (heads[:, :2] - tails[:, :2]) @ [1, 1j] / contours.unit
     leave, arrive = (np.angle(np.exp(1j * ends[:, HEADING]) * chords.conj()) for ends in (tails, heads))
     rough = abs(chords) * settings.length + 0.5 * (leave + arrive) ** 2 + (leave - arrive).clip(0) - alike
-    fit = np.flatnonzero((np.maximum(abs(leave), abs(arrive)) < 2.6) & (abs(chords) > 1) & (rough < 5))
+    fit = np.flatnonzero((np.maximum(abs(leave), abs(arrive)) < _BACKWARD) & (abs(chords) > 1) & (rough < _ROUGH_LIMIT))
     fit = fit[np.lexsort([rough[fit], row[fit]])]
     fit = fit[np.arange(len(fit)) - np.searchsorted(row[fit], row[fit]) < _PARTNERS]
     return vanishing[row[fit]], emerging[column[fit]], alike[fit]
@@ -83,16 +100,16 @@ def _shortlist(
 
 def _contour_links(contours: Contours, looks: Looks, settings: LayerSettings, may_unite: bool) -> Links:
     vanishing, emerging, alike = _shortlist(contours, looks, settings, may_unite)
-    sides, tails, heads = np.stack([vanishing, emerging], 1), contours.tails[vanishing], contours.heads[emerging]
+    sides = np.stack([vanishing, emerging], 1)
+    tails, heads = contours.tails[vanishing], contours.heads[emerging]
     regions, behind = contours.region[sides], contours.across[sides]
     covers = np.full((len(sides), _MOST_COVERS), -1)
     covers[:, :2] = contours.across[np.stack([contours.following[vanishing], contours.preceding[emerging]], 1)]
     length, strain, exposed = _survey(contours.nodes, tails, heads, np.hstack([regions, behind]), covers, contours.unit).T
-    clarity = np.clip(np.sqrt(tails[:, RUN] * heads[:, RUN]) / 40 - 0.3, 0, 1)
-    gain = (_OPEN + settings.continuation * clarity * np.exp(-strain)) * (behind >= 0).mean(1) + alike
-    costs = settings.length * length + settings.bending * strain + 8 * exposed - gain
+    survey = Survey(length, strain, exposed, run=np.sqrt(tails[:, RUN] * heads[:, RUN]), inner=(behind >= 0).mean(1))
+    costs = contour_link(survey, alike, settings)
     clash = (covers[:, :2, None] == np.hstack([regions, behind])[:, None]).any((1, 2))
-    keep = (costs < 1) & ~clash
+    keep = (costs < _COST_LIMIT) & ~clash
     return Links(regions[keep], 2 * sides[keep] + [0, 1], costs[keep], _rules(regions[keep], covers[keep], behind[keep]))
 
 
@@ -104,68 +121,16 @@ def _gap_links(framed: np.ndarray, looks: Looks, borders: Borders, settings: Lay
     shared = np.zeros((len(pieces) + 1,) * 2)
     shared[*place[borders.pairs].T] = borders.lengths
     shared = (shared + shared.T)[:-1, :-1]
-    around = shared > 0.15 * shared.sum(1, keepdims=True)
+    around = shared > _AROUND * shared.sum(1, keepdims=True)
     areas = looks.areas[pieces]
     # Two small things on a wide ground are seldom one thing seen through two holes in it.
-    ample = (areas > 0.3 * (around * areas).max(1, keepdims=True)) | (framed[pieces] > 0.3)
+    ample = (areas > _AMPLE * (around * areas).max(1, keepdims=True)) | (framed[pieces] > _AMPLE)
     small, large = np.nonzero(np.tril((around @ shared > 0) & (shared == 0) & ample, -1))
-    costs = settings.gap * (settings.reunion - looks.likeness(pieces[small], pieces[large]))
+    costs = gap_link(looks.likeness(pieces[small], pieces[large]), settings)
     small, large, costs = small[costs < 0], large[costs < 0], costs[costs < 0]
     regions, covers = pieces[np.stack([small, large], 1)], np.where(around[small], pieces, -1)
     ends = -1 - np.stack([small, len(pieces) + np.arange(len(small))], 1)
     return Links(regions, ends, costs, _rules(regions, covers, covers[:, :0]))
-
-
-@kernel
-def _node_at(nodes: np.ndarray, x: float, y: float) -> int:
-    return nodes[min(max(int(y + 0.5), 0), nodes.shape[0] - 1), min(max(int(x + 0.5), 0), nodes.shape[1] - 1)]
-
-
-@kernel
-def _in_view(node: int, seen: np.ndarray) -> bool:
-    return node < 0 or node == seen[0] or node == seen[1] or node == seen[2] or node == seen[3]
-
-
-@kernel
-def hidden_contour(
-    nodes: np.ndarray, tail: np.ndarray, head: np.ndarray, seen: np.ndarray, unit: float
-) -> tuple[np.ndarray, float]:
-    """The course of a contour from where it vanishes to where it emerges, and its strain.
-
-    Straight sides run on to their corner, and parallel ones to a square end half way through the room that there is.
-    Anything else is an elastica, whose strain leaves out the bending that the visible contour leads one to expect.
-    `seen` holds the four regions that cannot hide it: its own two, and those that it borders.
-    """
-    x, y = head[X] - tail[X], head[Y] - tail[Y]
-    turn = wrapped(head[HEADING] - math.atan2(y, x)) - wrapped(tail[HEADING] - math.atan2(y, x))
-    u, v, to_u, to_v = math.cos(tail[HEADING]), math.sin(tail[HEADING]), math.cos(head[HEADING]), math.sin(head[HEADING])
-    straight = tail[STRAIGHT] > 0 and head[STRAIGHT] > 0 and tail[RUN] + head[RUN] > 40
-    width, first, second, strain = y * u - x * v, -np.inf, -np.inf, _CORNER * abs(turn) / 2
-    if straight and 0.4 < turn < 2.7:
-        first, second = (x * to_v - y * to_u) / math.sin(turn), width / math.sin(turn)
-    elif straight and 2.7 <= turn < 3.5 and width > 0:
-        first, room = max(x * u + y * v, 0.0), 0.0
-        second = first - x * u - y * v
-        while room < 3 * width and not (
-            _in_view(_node_at(nodes, tail[X] + (first + room + 4 * unit) * u, tail[Y] + (first + room + 4 * unit) * v), seen)
-            or _in_view(
-                _node_at(nodes, head[X] - (second + room + 4 * unit) * to_u, head[Y] - (second + room + 4 * unit) * to_v), seen
-            )
-        ):
-            room += unit
-        first, second = first + min(room, 100 * unit) / 2, second + min(room, 100 * unit) / 2
-    if min(first, second) > -3 * unit:
-        path = np.empty((4, 2))
-        path[0, 0], path[0, 1], path[3, 0], path[3, 1] = tail[X], tail[Y], head[X], head[Y]
-        path[1, 0], path[1, 1] = tail[X] + first * u, tail[Y] + first * v
-        path[2, 0], path[2, 1] = head[X] - second * to_u, head[Y] - second * to_v
-        return path, strain
-    path, bending = elastica(tail[X], tail[Y], tail[HEADING], head[X], head[Y], head[HEADING])
-    expected = (tail[CURVATURE] + head[CURVATURE]) / 2 * arc_lengths(path)[-1] / unit
-    explained = min(max(1.5 * expected * turn / (turn**2 + 1e-9), 0.0), 1.0)
-    bending -= (0.7 + 0.3 * explained if turn > 0 else 0.8 * explained) * turn**2
-    slack = max(abs(expected) - 1.5 * abs(turn), 0.0)  # a contour that curves in view should not straighten once hidden
-    return path, max(bending, 0.0) * (4 if straight else 1) + min(0.5 * slack, 2.0) + 0.5 * max(-turn, -expected, 0.0)
 
 
 @kernel
@@ -176,19 +141,22 @@ def _survey(
     result = np.zeros((len(tails), 3))
     for link in range(len(tails)):
         path, strain = hidden_contour(nodes, tails[link], heads[link], seen[link], unit)
-        stops = resampled(path, 3 * unit)
-        last, stretch, exposed = -1, 0, 0
+        stops = resampled(path, _STEP * unit)
+        last = -1
+        stretch = exposed = 0
         for i in range(1, len(stops) - 1):
             # Just inside the contour, so that one which only retraces a visible border counts as in view.
             x, y = stops[i + 1, 0] - stops[i - 1, 0], stops[i + 1, 1] - stops[i - 1, 1]
-            node = _node_at(nodes, stops[i, 0] - y / 4, stops[i, 1] + x / 4)
+            node = node_at(nodes, stops[i, 0] - y / 4, stops[i, 1] + x / 4)
             last, stretch = node, stretch + 1 if node == last else 1
-            if _in_view(node, seen[link]):
+            if in_view(node, seen[link]):
                 exposed += 1 < i < len(stops) - 2
-            elif stretch == 3:
+            elif stretch == _COVERING:
                 slot = 0
                 while slot < _MOST_COVERS - 1 and covers[link, slot] >= 0 and covers[link, slot] != node:
                     slot += 1
                 covers[link, slot] = node
-        result[link, 0], result[link, 1], result[link, 2] = 3 * (len(stops) - 1), strain, exposed / len(stops)
+        result[link, 0] = _STEP * (len(stops) - 1)
+        result[link, 1] = strain
+        result[link, 2] = exposed / len(stops)
     return result

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from .field import MOVES, Field, State, energy, flat_state, sample
+from .energy import energy
+from .field import MOVES, Field, State, flat_state, sample
 from .scene import Scene
 from .settings import LayerSettings
 
 _CHAINS = 4
 _FULL_EFFORT = 150  # regions; a larger field gets fewer sweeps
+_HOT, _FROZEN = 4, 0.05  # temperatures; set on drawn scenes, like the next two
+_POOR_MODE = 3  # nats above the best chain
+_LEAST_DOUBT = 0.05  # so that a long border which no sample overturns is still tried
 _VETO = 1000.0
 _MOST_TRIES = 60
 
@@ -23,12 +27,12 @@ def search(rng: np.random.Generator, field: Field, sweeps: int, tally: np.ndarra
     third = max(round(sweeps * min(_FULL_EFFORT / count, 1) / (3 * _CHAINS)), 4)
     states, samples = [flat_state(field) for _ in range(_CHAINS)], []
     for state in states:
-        sample(rng, field, state, np.geomspace(4, 1, third), tally)
+        sample(rng, field, state, np.geomspace(_HOT, 1, third), tally)
         samples.append(sample(rng, field, state, np.ones(third), tally))
-        sample(rng, field, state, np.geomspace(1, 0.05, third), tally)
+        sample(rng, field, state, np.geomspace(1, _FROZEN, third), tally)
     energies = np.array([energy(field, state) for state in states])
     # A chain that froze far above the best was caught in a poor mode, and its samples would overstate that mode.
-    return states[energies.argmin()], np.vstack([samples[i] for i in np.flatnonzero(energies < energies.min() + 3)])
+    return states[energies.argmin()], np.vstack([samples[i] for i in np.flatnonzero(energies < energies.min() + _POOR_MODE)])
 
 
 def other_states(
@@ -43,7 +47,7 @@ def other_states(
         return []
     field, (first, second) = scene.field, scene.borders.pairs.T
     held = np.sign(best.layers[first] - best.layers[second])
-    doubt = (np.sign(samples[:, first] - samples[:, second]) != held).mean(0) + 0.05
+    doubt = (np.sign(samples[:, first] - samples[:, second]) != held).mean(0) + _LEAST_DOUBT
     wanted = doubt * scene.borders.lengths
     found: dict[bytes, tuple[State, np.ndarray]] = {}
     for _ in range(min(2 * settings.alternatives, _MOST_TRIES)):
