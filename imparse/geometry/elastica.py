@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from imparse.geometry.polylines import resampled
 from imparse.runtime.kernel import kernel
 
 STEPS = 24
@@ -61,3 +62,16 @@ def elastica(x: float, y: float, leaving: float, to_x: float, to_y: float, arriv
         u, v = (i / STEPS, 0.0) if loops else (path[i, 0] / reach, (path[i, 1] - drift * i / STEPS) / reach)
         path[i, 0], path[i, 1] = x + u * (to_x - x) - v * (to_y - y), y + u * (to_y - y) + v * (to_x - x)
     return path, np.inf if loops else energy
+
+
+def elastica_along(points: np.ndarray, headings: np.ndarray, tolerance: float) -> np.ndarray:
+    """A chain of few elastica that keeps within `tolerance` of a rough line, and has its `headings` wherever two meet."""
+    if len(points) < 3:
+        return points
+    path = elastica(points[0, 0], points[0, 1], headings[0], points[-1, 0], points[-1, 1], headings[-1])[0]
+    gaps = np.linalg.norm(points[:, None] - resampled(path, tolerance / 2), axis=2)
+    if max(gaps.min(0).max(), gaps.min(1).max()) <= tolerance:
+        return path
+    knot = 1 + int(gaps.min(1)[1:-1].argmax())
+    before = elastica_along(points[: knot + 1], headings[: knot + 1], tolerance)
+    return np.vstack([before[:-1], elastica_along(points[knot:], headings[knot:], tolerance)])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -12,48 +12,67 @@ from imparse.geometry.rasters import fill
 
 from .contours import Contours
 from .cutouts import window_around
+from .guesses import guess_hidden
 from .links import hidden_contour
 from .order import Order
+from .prior import window_of
 
 _VISIBLE, _HIDDEN = 1, 2
 _MOST_OPEN, _MOST_BACKDROPS = 200, 4
+_MOST_STUFF = 12  # stretches that are continued, the largest first
+_SMALLEST_BACKDROP = 0.01  # of the picture
 _WORK = 12  # frames' worth of pixels that may be searched for hidden parts, larger surfaces first
 _STRAIN = 3.0  # beyond this, an open contour is closed by its chord
 Outline = tuple[list[np.ndarray], list[np.ndarray]]
 
 
-def complete_surfaces(contours: Contours, order: Order, joins: dict[int, int], areas: np.ndarray) -> list[Outline]:
-    """Each surface's rings and hidden contours. `joins` takes a vanishing side to the side with which it is paired."""
+def complete_surfaces(
+    contours: Contours, order: Order, joins: dict[int, int] | None, areas: np.ndarray, stuff: Sequence[int] = ()
+) -> list[Outline]:
+    """Each surface's rings and hidden contours.
+
+    `joins` takes a vanishing side to the side with which it is paired. Without it, the shape prior completes all but the `stuff`.
+    """
     owners = np.r_[order.surfaces, -1].astype(np.int32)
     visible, surface, across = owners[contours.nodes], owners[contours.region], owners[contours.across]
     by_surface = np.split(np.argsort(surface, kind="stable"), np.bincount(surface).cumsum()[:-1])
     outlines: dict[int, Outline] = {}
-    backdrops, work = _backdrops(visible, order, areas), 0
+    spreading = _largest(stuff, areas, _MOST_STUFF) or _largest(_hindmost(visible, order), areas, _MOST_BACKDROPS)
+    backdrops, work = _backdrops(visible, order, spreading), 0
     for index in np.argsort(-areas, kind="stable").tolist():
         sides, nearer = by_surface[index], order.in_front_of(index)
         sides = sides[across[sides] != index]
         owned, courses = sides[~nearer[across[sides]]], [contours.courses[side] for side in sides]
         if index in backdrops:
             outlines[index] = _outline(visible == index, backdrops[index], np.zeros(2))[0], []
-        elif len(owned) == len(sides) or work > _WORK * visible.size:
+        elif len(owned) == len(sides) or index in stuff or work > _WORK * visible.size:
             outlines[index] = rings_of(Border(0, 1, course) for course in courses)[1], []
         else:
-            loops = list(_loops(contours, owned.tolist(), joins))
-            place, corner = window_around(courses + loops)
-            window = visible[place]
-            hidden = fill(window.shape, [loop - corner for loop in loops]) & nearer[window]
+            if joins is None:
+                place = window_of(cv2.boundingRect(np.concatenate(courses).clip(0).astype(np.float32)), visible.shape)
+                window, corner = visible[place], np.array([place[1].start, place[0].start])
+                hidden = guess_hidden(window == index, nearer[window])
+            else:
+                loops = list(_loops(contours, owned.tolist(), joins))
+                place, corner = window_around(courses + loops)
+                window = visible[place]
+                hidden = fill(window.shape, [loop - corner for loop in loops]) & nearer[window]
             outlines[index], work = _outline(window == index, hidden, corner), work + window.size
     return [outlines[index] for index in range(len(areas))]
 
 
-def _backdrops(visible: np.ndarray, order: Order, areas: np.ndarray) -> dict[int, np.ndarray]:
-    """The hidden pixels of the large surfaces that reach the frame and hide nothing.
-
-    They have no contour to continue, so each pixel goes to the closest of those that are known to lie behind it.
-    """
+def _hindmost(visible: np.ndarray, order: Order) -> list[int]:
+    """The surfaces that reach the frame and hide nothing."""
     framed = np.unique(np.concatenate([visible[0], visible[-1], visible[:, 0], visible[:, -1]]))
-    hindmost = np.setdiff1d(framed, [-1, *(relation.front - 1 for relation in order.occludes)])
-    chosen = [i for i in sorted(hindmost.tolist(), key=lambda i: -areas[i])[:_MOST_BACKDROPS] if areas[i] > 0.01 * areas.sum()]
+    return np.setdiff1d(framed, [-1, *(relation.front - 1 for relation in order.occludes)]).tolist()
+
+
+def _largest(surfaces: Sequence[int], areas: np.ndarray, count: int) -> list[int]:
+    return [i for i in sorted(surfaces, key=lambda i: -areas[i])[:count] if areas[i] > _SMALLEST_BACKDROP * areas.sum()]
+
+
+def _backdrops(visible: np.ndarray, order: Order, chosen: list[int]) -> dict[int, np.ndarray]:
+    """The hidden pixels of surfaces with no contour to continue. Each goes to the closest that is known to lie behind it."""
     closest, owner = np.full(visible.shape, np.inf, np.float32), np.full(visible.shape, -1, np.int8)
     for slot, index in enumerate(chosen):
         distance = cv2.distanceTransform((visible != index).view(np.uint8), cv2.DIST_L2, 5) if len(chosen) > 1 else 0
