@@ -9,6 +9,7 @@ from imparse.geometry.rasters import fill
 from imparse.stages.features.readings import Nearness
 from imparse.stages.layers.units import Unit
 from tests.layers.drawing import COLOURS, SHAPE, box, disc, draw
+from tests.layers.test_any_labels import LABELS, painted
 
 
 def photographed(drawing, stuff=(0,)):
@@ -53,3 +54,15 @@ def test_stuff_goes_on_behind_things_without_a_contour():
     wall, floor = (hidden_part(drawing, layers, shape) for shape in (0, 1))
     assert wall[60:110, 140:180].all() and floor[130:185, 140:180].all()
     assert not any(surface.hidden for surface in layers.surfaces)
+
+
+@pytest.mark.parametrize("name", [name for name in LABELS if name not in ("transparent", "many ids")])
+@pytest.mark.parametrize("as_things", [True, False])
+def test_any_surfaces_stack_to_their_labels(name, as_things):
+    drawing = painted(LABELS[name])
+    labels, steps = drawing.labels, (drawing.labels % 5).astype(np.float32)
+    units = [Unit([label]) for label in np.unique(labels[labels > 0]).tolist()] if as_things else None
+    stacked, owners = np.zeros(labels.shape, int), np.zeros(labels.max() + 1, int)
+    for surface in drawing.layers(units=units, nearness=Nearness(steps, 8 * steps)).surfaces:
+        stacked[fill(labels.shape, surface.outline)] = owners[surface.regions] = surface.id
+    assert (stacked == owners[labels]).all()

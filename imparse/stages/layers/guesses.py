@@ -15,6 +15,8 @@ from .prior import CELLS, hidden_chances
 # Set by eye on training photos. A cell is one of the prior's.
 _LIKELY, _SURE = 0.5, 0.75  # a hidden part is all that is likely, if it is sure somewhere
 _THINNEST = 1.0  # cells: the least radius of a hidden part. Thinner ones only blur the border
+_REACH = 0.5  # of the longest visible piece: how far from what shows a thing may go on
+_SMALLEST_CELL = 1.5  # pixels
 _POCKET = 20  # square cells; a smaller gap in a thing, which nothing but the cover shows in, is filled
 _TOLERANCE = 1.0  # cells by which an elastica may stray from the prior's outline
 _SMOOTH = 0.7  # radians; an outline that turns more where it vanishes has a corner there
@@ -23,7 +25,8 @@ _STEPS = 3  # points of a ring in each cell
 
 def guess_hidden(shown: np.ndarray, cover: np.ndarray) -> np.ndarray:
     """The pixels of the `cover` behind which a thing goes on. Both are masks of the prior's window."""
-    cell, chances = max(shown.size**0.5 / CELLS, 1.5), hidden_chances(shown, cover)
+    cell = max(shown.size**0.5 / CELLS, _SMALLEST_CELL)
+    chances = hidden_chances(shown, cover) * _within_reach(shown)
     likely = (chances > _LIKELY).view(np.uint8)
     count, parts = cv2.connectedComponents(likely)
     thick = cv2.distanceTransform(likely, cv2.DIST_L2, 3) >= _THINNEST * cell
@@ -37,6 +40,13 @@ def guess_hidden(shown: np.ndarray, cover: np.ndarray) -> np.ndarray:
     loose[[0, -1]] = loose[:, [0, -1]] = False
     rings = [_finished(ring, loose, cell) for ring in outlines((shown | hidden).view(np.uint8))[1]]
     return fill(shown.shape, rings) & cover & (loose | hidden)
+
+
+def _within_reach(shown: np.ndarray) -> np.ndarray:
+    """Small pieces that lie far apart have a wide window, which must not make their hidden parts large."""
+    boxes = cv2.connectedComponentsWithStats(shown.view(np.uint8))[2][1:]
+    longest = boxes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max()
+    return cv2.distanceTransform((~shown).view(np.uint8), cv2.DIST_L2, 5) <= _REACH * longest
 
 
 def _bridges(shown: np.ndarray, parts: np.ndarray, count: int) -> np.ndarray:
