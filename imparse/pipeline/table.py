@@ -134,7 +134,7 @@ _TABLE = (
         sections=("layers",),
         needs=_layers_need,
         hints="front",
-        models=("cues", *_TRUNK),
+        models=("cues", *_TRUNK, "completion"),
         options=("regions", "steps", "alternatives", "count", "thing", "front", "hints", *_STEREO),
         examples=("a.jpg -o out --count 4", "a.jpg --regions labels.png -o out"),
     ),

@@ -16,7 +16,7 @@ from .evidence import Borders, OrderCues, order_costs, read_borders
 from .field import FORBIDDEN, Field, build_field
 from .fronts import front_edges
 from .illusions import Illusion, propose_illusions
-from .links import Links, propose_links
+from .links import NO_LINKS, Links, propose_links
 from .looks import Looks, measure_looks
 from .settings import LayerSettings
 from .units import Unit
@@ -37,6 +37,9 @@ class Scene:
     """The pairs that share a border, and then those that the user has ordered."""
     links: Links
     field: Field
+    is_photo: bool
+    stuff: list[int]
+    """The nodes of a photo that have no shape of their own."""
 
 
 def build_scene(
@@ -61,12 +64,14 @@ def build_scene(
         # The cues did not see this surface, so only the contours that it lets one complete can pay for it.
         costs[borders.pairs[:, 1] == node] = 0
         costs[(borders.pairs == (illusion.ground, node)).all(1)] = settings.illusion * illusion.gaps, 0, FORBIDDEN
-    links = propose_links(contours, looks, borders, settings, may_unite=units is None)
+    is_photo = seen.nearness is not None
+    stuff = [node for node, unit in enumerate(present_units) if is_photo and unit.is_stuff]
+    links = NO_LINKS if is_photo and units else propose_links(contours, looks, borders, settings, may_unite=units is None)
     hinted, binding = front_edges(contours.nodes, seen.fronts)
     pairs, costs = np.vstack([borders.pairs, hinted]), np.vstack([costs, binding])
     field = build_field(count, (pairs, costs), (links.ends, links.costs, links.rules), settings.layer, settings.most_layers)
     grounds = np.array([(node, illusion.ground) for node, illusion in enumerate(illusions, len(ids))], int).reshape(-1, 2)
-    return Scene(ids, grounds, contours, looks, borders, pairs, links, field)
+    return Scene(ids, grounds, contours, looks, borders, pairs, links, field, is_photo, stuff)
 
 
 def _cut_out(nodes: np.ndarray, illusions: list[Illusion], count: int) -> list[Illusion]:

@@ -18,8 +18,9 @@ from imparse.stages.cues.stage import Cues
 from imparse.stages.features.readings import Nearness
 
 from .completion import complete_surfaces
+from .energy import energy
 from .evidence import OrderCues
-from .field import IN_FRONT, MOVES, State, energy, flat_state
+from .field import IN_FRONT, MOVES, State, flat_state
 from .order import Order, partial_order
 from .overlays import place_overlays
 from .scene import Scene, build_scene
@@ -114,7 +115,8 @@ def _surfaces(scene: Scene, state: State, order: Order, units: Sequence[Unit] | 
     ends, looks = scene.links.ends[state.chosen[:-1]], scene.looks
     areas = np.bincount(order.surfaces, looks.areas)
     colours = np.stack([np.bincount(order.surfaces, looks.areas * plane) / areas for plane in looks.colours.T], 1)
-    outlines = complete_surfaces(scene.contours, order, dict((ends[ends[:, 0] >= 0] // 2).tolist()), areas)
+    joins = None if scene.is_photo else dict((ends[ends[:, 0] >= 0] // 2).tolist())
+    outlines = complete_surfaces(scene.contours, order, joins, areas, order.surfaces[scene.stuff].tolist())
     visible, sides = np.bincount(_visible(scene, order).ravel())[1:], defaultdict(list)
     for node, course in zip(scene.contours.region.tolist(), scene.contours.courses, strict=True):
         sides[int(order.surfaces[node])].append(course)

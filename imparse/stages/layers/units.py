@@ -23,6 +23,10 @@ class Unit:
     """Whether it is all that `count` leaves over, and so lies behind the rest."""
 
     @property
+    def is_stuff(self) -> bool:
+        return self.is_background or (self.thing is not None and self.thing.kind == "stuff")
+
+    @property
     def standing(self) -> float:
         """Things tend to lie in front of stuff, and everything in front of the sky."""
         if self.thing is None:
