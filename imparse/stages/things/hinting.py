@@ -28,7 +28,7 @@ _GRID = 60_000  # pixels on which masks are joined and cut
 _LIVING, _WRONG_SIDE, _AT_POINT, _FOR_THE_POINT = 2.0, 6.0, 0.7, 1.5
 _QUALITY, _TINY, _AMPLE = 0.5, 2.0, 0.03  # a mask under the ample share of the picture pays for each factor of e
 _LOOSENESS = (0.0, 1.5, 3.5)  # added to the log odds of the mask at a point, for boxes from tight to wide
-_STRETCH, _PLAIN = 2.5, 0.75  # the gain of a whole stretch, which is offered if it is this surely no heap of things
+_STRETCH, _PLAIN = 2.0, 0.9  # the gain of a whole stretch, which is offered if it is this surely no heap of things
 _SAME_BOX = 0.7  # the IoU at which a hinted box takes a detected one's name
 _NEARNESS = 12.0  # the log odds that a picture's side of distance is worth against the trunk's affinity, in cutting a mask
 _TOUCHED = 0.15  # the share of a proposal under the hinted masks at which it is judged again
@@ -58,7 +58,9 @@ def _stretches(
     division, proposals = divide(problem, state, regions, settings), []
     picked = set(at_points(division.regions, points).tolist())
     for whole in (whole for whole in division.wholes if picked & set(whole.regions)):
-        if whole.kind == "stuff" and whole.probability < _PLAIN:  # clutter, in which the point is on some one thing
+        if (
+            whole.kind == "stuff" and not whole.name and whole.probability < _PLAIN
+        ):  # clutter, in which the point is on some one thing
             continue
         log_odds = np.where(np.isin(division.regions, whole.regions), -ABSENT, ABSENT).astype(np.float32)
         proposals.append(Proposal("stretch", Mask(np.array([0.0, 0, 1, 1]), log_odds), quality=0.0))
