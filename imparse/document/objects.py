@@ -1,4 +1,4 @@
-"""Faces and text in the document."""
+"""Faces, text and found templates in the document."""
 
 from __future__ import annotations
 
@@ -37,9 +37,9 @@ class _Found(Entry, frozen=True, tag_field="kind"):
     id: Id
     box: Box
     polygon: Points
-    """A face's oval, or a line's four corners, clockwise from the top left of its first letter."""
+    """A face's oval, a template's outline, or a line's four corners, clockwise from the top left of its first letter."""
     gain: float
-    """Log posterior odds, in nats, of the object against the region models on the same pixels."""
+    """In nats: the log posterior odds against the region models, or a template's log likelihood ratio less its threshold."""
     prior: float = 0.0
     """The part of `gain` that the detector and the reader gave. The rest is the generative model's."""
     rival: str | None = None
@@ -66,4 +66,26 @@ class TextObject(_Found, frozen=True, tag="text"):
     lettering: Lettering | None = None
 
 
-Object: TypeAlias = FaceObject | TextObject
+class TemplatePart(Entry, frozen=True):
+    """A group of a template's elements that shift together. Ids are unique across all templates."""
+
+    id: Id
+    box: Box
+    polygon: Points
+    gain: float
+    """Its elements' log likelihood ratio against natural images, in nats."""
+
+
+class TemplateObject(_Found, frozen=True, tag="template", kw_only=True):
+    name: str
+    alternative: Id
+    """Which of the template's alternatives matched, from 1."""
+    mirrored: bool
+    turn: float
+    """Degrees clockwise, after any mirroring."""
+    parts: list[TemplatePart]
+    strokes: list[Points]
+    """The two ends of each Gabor element that found an edge, where it moved to."""
+
+
+Object: TypeAlias = FaceObject | TextObject | TemplateObject

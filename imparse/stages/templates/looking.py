@@ -1,0 +1,131 @@
+"""The search with the trunk: its features of the whole image propose places, and a close look at each decides.
+
+In the whole image an object is a few patches, coloured by all around it. A close look shows it as the examples were shown.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from imparse.geometry.polylines import resampled
+
+from .energy import Evidence, Model, Terms, climb, ratios
+from .matches import Match, Sought
+from .poses import SCALE, STRETCH, box_of, framing, placed, shared_area
+from .responses import Maps, measure
+from .scanning import Pyramid, doubled, scan, scanned_poses, strongest
+from .searching import classical_matches
+from .trunk import close_look, surroundings, trunk_responses
+
+_TRUNK_SEES = 2.3  # patches across; smaller objects are left to the strokes to propose
+_TURN_STEP = 52  # degrees, at most, between the turns at which places are proposed
+_LOOK_STEP = 18  # and between those that a close look starts from
+_RING = 0.17  # how far outside the outline the surround is read, as a share of the size
+_SURROUND = 0.9  # how much of the surround's response counts against a place, which makes whole objects win over their pieces
+_LEAST_CONTRAST = 0.1  # of a place with its surround, as a share of an example's response
+_SIZE_POWER = 0.4  # a larger place holds more patches, so that as much contrast is more evidence
+_USUAL_PATCHES = 5  # across
+_STRETCHES = np.outer([0, -0.25, 0.25], np.arange(6) == STRETCH)
+_CLASSICAL_PROMISE = 0.4  # of a classical match at its threshold
+_MOST_PLACES = 400  # for one alternative
+_BEHIND = 25  # nats; an alternative that starts further behind the best in a close look does not climb
+_STARTS = 3
+_SEEN = 0.45  # the share of their union from which a place has been looked at
+_TAKEN = 0.6  # the share of it that lies within an object, from which it is a piece of that
+_WELL_FRAMED = 0.68  # the share of their union under which a match has moved so far that it is looked at again
+_HOPEFUL = 0.5  # of the threshold
+_MARGIN = 0.45  # around a place, in which strokes are measured
+
+
+class Place(NamedTuple):
+    promise: float
+    polygon: np.ndarray
+    sought: Sought
+    pose: np.ndarray
+
+
+def _contrast_terms(model: Model) -> Terms:
+    """The trunk's patches less a ring around them, which reads one more channel. A typical example would sum to 1."""
+    patches = model.trunk
+    ring = resampled(np.vstack([model.outline, model.outline[:1]]), model.size / 4)[:-1]
+    ring = ring * (1 + _RING * model.size / np.linalg.norm(ring, axis=1, keepdims=True).clip(1))
+    typical = sum(element.gain + element.log_z for element in model.alternative.elements if element.kind == "trunk")
+    weights = np.r_[patches.weight, np.full(len(ring), -_SURROUND * patches.weight.sum() / len(ring))] / max(typical, 1e-6)
+    channels = np.minimum(np.arange(len(weights)), len(patches.weight))
+    nothing = np.zeros_like(channels)
+    return Terms(np.vstack([patches.at, ring]), np.ones((len(weights), 2)), channels, nothing + 1, nothing, weights, 0 * weights)
+
+
+def places_of(sought: Sought, levels: range, pyramid: Pyramid, tokens: Maps) -> list[Place]:
+    model = sought.model
+    maps = trunk_responses(tokens, model.prototypes)
+    maps = doubled(maps._replace(values=np.vstack([maps.values, maps.values.mean(0, keepdims=True)])))
+    first = Pyramid.level(_TRUNK_SEES * tokens.pitch.mean() / model.size)
+    terms, peaks = _contrast_terms(model), []
+    for scale in map(Pyramid.scale, range(max(first, levels.start), levels.stop)):
+        poses = np.vstack(scanned_poses(scale, sought.template.turn, _TURN_STEP) + _STRETCHES[:, None])
+        poses, contrasts = scan(terms, maps, poses, model.size * scale / 4, _LEAST_CONTRAST)
+        peaks.append((poses, contrasts * (model.size * scale / tokens.pitch.mean() / _USUAL_PATCHES) ** _SIZE_POWER))
+    poses, promises = strongest(peaks, model.size, _MOST_PLACES)
+    places = [Place(promise, placed(model.outline, pose), sought, pose) for pose, promise in zip(poses, promises, strict=True)]
+    for match in classical_matches(sought, range(levels.start, min(first, levels.stop)), pyramid):
+        if match.ratio > sought.classical_threshold > 0:
+            places.append(Place(_CLASSICAL_PROMISE * match.ratio / sought.classical_threshold, match.polygon, sought, match.pose))
+    return places
+
+
+def _starts(sought: Sought, place: Place) -> np.ndarray:
+    """Poses that frame the place, at every turn; and for the alternative that proposed it, its own pose as well."""
+    size = np.array(sought.model.alternative.size)
+    poses = [framing(place.polygon, size, *pose[-2:]) for pose in scanned_poses(1, sought.template.turn, _LOOK_STEP)]
+    return np.array(poses + [place.pose] * (sought is place.sought))
+
+
+def _look(rgb: np.ndarray, place: Place, all_sought: Sequence[Sought]) -> list[Match]:
+    """The alternatives that fit the place best, each at its best pose."""
+    box = box_of(place.polygon)
+    tokens = close_look(rgb, box)
+    tried = []
+    for sought in all_sought:
+        trunk, starts = trunk_responses(tokens, sought.model.prototypes), _starts(sought, place)
+        found = ratios(sought.model, Evidence(None, trunk), starts)
+        tried.append((found.max() - sought.threshold, sought, trunk, starts[np.argsort(-found)[:_STARTS]]))
+    window, filled = surroundings(rgb, box, _MARGIN)
+    matches = []
+    lead = max(gain for gain, *_ in tried)
+    for _, sought, trunk, starts in (entry for entry in tried if entry[0] >= lead - _BEHIND * (lead > -_BEHIND)):
+        maps, strokes = measure(window, np.exp(-starts[0, SCALE]))
+        evidence = Evidence(maps._replace(origin=maps.origin + filled[:2] + 0.5), trunk)
+        poses, found = climb(sought.model, evidence, starts, _SIZE_POWER)
+        matches.append(Match(sought, poses[found.argmax()], evidence, strokes, found.max()))
+    return matches
+
+
+def _settled(rgb: np.ndarray, place: Place, all_sought: Sequence[Sought]) -> Match:
+    """The best match at a place, after a second look if the first framed it badly."""
+    best = max(_look(rgb, place, all_sought), key=lambda match: match.gain)
+    if best.ratio > _HOPEFUL * best.sought.threshold and shared_area(best.polygon, place.polygon)[0] < _WELL_FRAMED:
+        again = _look(rgb, Place(place.promise, best.polygon, best.sought, best.pose), all_sought)
+        best = max([best, *again], key=lambda match: match.gain + _SIZE_POWER * best.ratio * match.pose[SCALE])
+    return best
+
+
+def looked_at(rgb: np.ndarray, places: Sequence[Place], all_sought: Sequence[Sought], patience: int) -> list[Match]:
+    """Look at the places, the most promising first, until `patience` looks have failed. Each object found makes up for one."""
+    matches: list[Match] = []
+    seen: list[np.ndarray] = []
+    failures = 0
+    for place in sorted(places, key=lambda place: -place.promise):
+        if failures >= patience:
+            break
+        if any(shared_area(place.polygon, polygon)[0] > _SEEN for polygon in seen):
+            continue
+        if any(shared_area(place.polygon, match.polygon)[1] > _TAKEN for match in matches if match.gain > 0):
+            continue
+        matches.append(_settled(rgb, place, all_sought))
+        seen += [place.polygon, matches[-1].polygon]
+        failures = max(failures - 1, 0) if matches[-1].gain > 0 else failures + 1
+    return matches

@@ -1,0 +1,81 @@
+"""What is sought, a match of it, and how matches compete for the image."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from imparse.document.template import Template
+from imparse.errors import InputError
+
+from .energy import Evidence, Model
+from .poses import placed, shared_area
+from .statistics import statistics
+
+_INSIDE = 0.5  # of the smaller of two matches; from this share in common they are rivals
+_SAME_PLACE = 0.3  # of their union
+_SURE = 0.6  # the gain, as a share of its threshold, from which an object may lie within one of another kind
+
+
+class Sought(NamedTuple):
+    """One alternative of one template."""
+
+    template: Template
+    number: int
+    model: Model
+    with_trunk: bool
+    threshold: float
+    classical_threshold: float
+
+
+def sought_of(template: Template, strictness: float, with_trunk: bool) -> list[Sought]:
+    if with_trunk and template.basis not in (None, statistics().basis):
+        raise InputError(f"the template {template.name} was learned with another version's statistics; learn it again")
+    found = []
+    for number, alternative in enumerate(template.alternatives, 1):
+        model = Model.of(alternative)
+        uses_trunk = with_trunk and len(model.prototypes) > 0
+        classical = strictness * alternative.threshold.classical
+        threshold = strictness * alternative.threshold.all if uses_trunk else classical
+        found.append(Sought(template, number, model, uses_trunk, threshold, classical))
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    sought: Sought
+    pose: np.ndarray
+    evidence: Evidence
+    strokes: np.ndarray
+    """The SUM1 maps behind the classical evidence."""
+    ratio: float
+
+    @property
+    def gain(self) -> float:
+        return self.ratio - self.sought.threshold
+
+    @cached_property
+    def polygon(self) -> np.ndarray:
+        return placed(self.sought.model.outline, self.pose)
+
+    def explains(self, other: Match) -> bool:
+        """Whether a weaker match is only another reading of the same pixels."""
+        of_union, of_smaller = shared_area(self.polygon, other.polygon)
+        is_own_object = other.sought.template.name != self.sought.template.name and other.gain > _SURE * other.sought.threshold
+        return of_union > _SAME_PLACE or (of_smaller > _INSIDE and not is_own_object)
+
+
+def survivors(matches: Sequence[Match]) -> list[Match]:
+    """Template matching pursuit (Zhu and Wu, 4.4): best first, each with a positive gain that no better one explains away."""
+    ranked = sorted((match for match in matches if match.gain > 0), key=lambda match: -match.gain)
+    low = np.array([match.polygon.min(0) for match in ranked]).reshape(-1, 2)
+    high = np.array([match.polygon.max(0) for match in ranked]).reshape(-1, 2)
+    kept = np.zeros(len(ranked), bool)
+    for index, match in enumerate(ranked):
+        near = np.flatnonzero(kept & (low < high[index]).all(1) & (high > low[index]).all(1))
+        kept[index] = not any(ranked[other].explains(match) for other in near)
+    return [match for match, keep in zip(ranked, kept, strict=True) if keep]

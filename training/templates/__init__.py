@@ -1,0 +1,1 @@
+"""Statistics and drawn scenes for templates."""
