@@ -28,6 +28,8 @@ _SURROUND = 0.9  # how much of the surround's response counts against a place, w
 _LEAST_CONTRAST = 0.1  # of a place with its surround, as a share of an example's response
 _SIZE_POWER = 0.4  # a larger place holds more patches, so that as much contrast is more evidence
 _USUAL_PATCHES = 5  # across
+_MOST_PATCHES = 8  # beyond which a place gains no more for its size
+_CLIMB_POWER = 0.25  # the same in a close look
 _STRETCHES = np.outer([0, -0.25, 0.25], np.arange(6) == STRETCH)
 _CLASSICAL_PROMISE = 0.4  # of a classical match at its threshold
 _MOST_PLACES = 400  # for one alternative
@@ -35,6 +37,8 @@ _BEHIND = 25  # nats; an alternative that starts further behind the best in a cl
 _STARTS = 3
 _SEEN = 0.45  # the share of their union from which a place has been looked at
 _TAKEN = 0.6  # the share of it that lies within an object, from which it is a piece of that
+_APART = 0.15  # of their union; under it, a place of another kind may be an object in front
+_DISAPPOINTED = 0.7  # what is left of a promise after a look for the same kind has failed nearby
 _WELL_FRAMED = 0.68  # the share of their union under which a match has moved so far that it is looked at again
 _HOPEFUL = 0.5  # of the threshold
 _MARGIN = 0.45  # around a place, in which strokes are measured
@@ -68,7 +72,9 @@ def places_of(sought: Sought, levels: range, pyramid: Pyramid, tokens: Maps) -> 
     for scale in map(Pyramid.scale, range(max(first, levels.start), levels.stop)):
         poses = np.vstack(scanned_poses(scale, sought.template.turn, _TURN_STEP) + _STRETCHES[:, None])
         poses, contrasts = scan(terms, maps, poses, model.size * scale / 4, _LEAST_CONTRAST)
-        peaks.append((poses, contrasts * (model.size * scale / tokens.pitch.mean() / _USUAL_PATCHES) ** _SIZE_POWER))
+        peaks.append(
+            (poses, contrasts * (min(model.size * scale / tokens.pitch.mean(), _MOST_PATCHES) / _USUAL_PATCHES) ** _SIZE_POWER)
+        )
     poses, promises = strongest(peaks, model.size, _MOST_PLACES)
     places = [Place(promise, placed(model.outline, pose), sought, pose) for pose, promise in zip(poses, promises, strict=True)]
     for match in classical_matches(sought, range(levels.start, min(first, levels.stop)), pyramid):
@@ -99,33 +105,45 @@ def _look(rgb: np.ndarray, place: Place, all_sought: Sequence[Sought]) -> list[M
     for _, sought, trunk, starts in (entry for entry in tried if entry[0] >= lead - _BEHIND * (lead > -_BEHIND)):
         maps, strokes = measure(window, np.exp(-starts[0, SCALE]))
         evidence = Evidence(maps._replace(origin=maps.origin + filled[:2] + 0.5), trunk)
-        poses, found = climb(sought.model, evidence, starts, _SIZE_POWER)
+        poses, found = climb(sought.model, evidence, starts, _CLIMB_POWER)
         matches.append(Match(sought, poses[found.argmax()], evidence, strokes, found.max()))
     return matches
 
 
-def _settled(rgb: np.ndarray, place: Place, all_sought: Sequence[Sought]) -> Match:
+def _best_match(rgb: np.ndarray, place: Place, all_sought: Sequence[Sought]) -> Match:
     """The best match at a place, after a second look if the first framed it badly."""
     best = max(_look(rgb, place, all_sought), key=lambda match: match.gain)
     if best.ratio > _HOPEFUL * best.sought.threshold and shared_area(best.polygon, place.polygon)[0] < _WELL_FRAMED:
         again = _look(rgb, Place(place.promise, best.polygon, best.sought, best.pose), all_sought)
-        best = max([best, *again], key=lambda match: match.gain + _SIZE_POWER * best.ratio * match.pose[SCALE])
+        best = max([best, *again], key=lambda match: match.gain + _CLIMB_POWER * best.ratio * match.pose[SCALE])
     return best
+
+
+def _is_settled(place: Place, polygon: np.ndarray, match: Match) -> bool:
+    """Whether a look at this polygon, which gave this match, leaves nothing to see at a place."""
+    of_union, of_smaller = shared_area(place.polygon, match.polygon)
+    is_apart = of_union < _APART and place.sought.template is not match.sought.template
+    is_piece = match.gain > 0 and of_smaller > _TAKEN and not is_apart
+    return is_piece or max(of_union, shared_area(place.polygon, polygon)[0]) > _SEEN
 
 
 def looked_at(rgb: np.ndarray, places: Sequence[Place], all_sought: Sequence[Sought], patience: int) -> list[Match]:
     """Look at the places, the most promising first, until `patience` looks have failed. Each object found makes up for one."""
     matches: list[Match] = []
-    seen: list[np.ndarray] = []
+    promises = np.array([place.promise for place in places])
+    low, high = (np.reshape([extreme(place.polygon, 0) for place in places], (-1, 2)) for extreme in (np.min, np.max))
     failures = 0
-    for place in sorted(places, key=lambda place: -place.promise):
-        if failures >= patience:
-            break
-        if any(shared_area(place.polygon, polygon)[0] > _SEEN for polygon in seen):
-            continue
-        if any(shared_area(place.polygon, match.polygon)[1] > _TAKEN for match in matches if match.gain > 0):
-            continue
-        matches.append(_settled(rgb, place, all_sought))
-        seen += [place.polygon, matches[-1].polygon]
-        failures = max(failures - 1, 0) if matches[-1].gain > 0 else failures + 1
+    while failures < patience and promises.max(initial=0) > _LEAST_CONTRAST:
+        chosen = int(promises.argmax())
+        promises[chosen] = 0
+        place = places[chosen]
+        match = _best_match(rgb, place, all_sought)
+        matches.append(match)
+        failures = max(failures - 1, 0) if match.gain > 0 else failures + 1
+        both = np.vstack([place.polygon, match.polygon])
+        for index in np.flatnonzero((promises > 0) & (low < both.max(0)).all(1) & (high > both.min(0)).all(1)):
+            if _is_settled(places[index], place.polygon, match):
+                promises[index] = 0
+            elif places[index].sought.template is place.sought.template and match.gain <= 0:
+                promises[index] *= _DISAPPOINTED
     return matches

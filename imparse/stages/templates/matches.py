@@ -18,7 +18,7 @@ from .statistics import statistics
 
 _INSIDE = 0.5  # of the smaller of two matches; from this share in common they are rivals
 _SAME_PLACE = 0.3  # of their union
-_SURE = 0.6  # the gain, as a share of its threshold, from which an object may lie within one of another kind
+_SURE = 0.3  # the gain, as a share of its threshold, from which an object may lie within one of another kind
 
 
 class Sought(NamedTuple):

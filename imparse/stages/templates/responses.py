@@ -31,6 +31,7 @@ _RADIUS = 5
 _ALONG, _ACROSS, _WAVELENGTH = 3.0, 1.8, 5.5  # of the Gabor, in pixels
 _SATURATION = 6.0  # the book's xi
 _SURROUND = 21  # sites over which energy is normalised
+_OWN = 0.7
 _FAINTEST = 12.0  # energy added to the normaliser, so that noise in a blank area is no stroke
 _CREST = 10.0  # the strongest energy nearby is at most this many times the normaliser, or a clean edge would saturate every angle
 _PATCH = (5, 5)  # sites
@@ -80,9 +81,11 @@ def _energies(grey: np.ndarray) -> np.ndarray:
 def stroke_responses(rgb: np.ndarray) -> np.ndarray:
     """SUM1, as (orientations, rows, columns): each Gabor pair's energy, normalised by its surround and saturated."""
     energies = _energies(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
-    surround = cv2.blur(energies.mean(0), (_SURROUND, _SURROUND))
+    surround = cv2.blur(energies.mean(0), (_SURROUND, _SURROUND)) / 2
     crest = cv2.dilate(energies.max(0), np.ones((3, 3), np.uint8))
-    energies /= _SATURATION * (np.maximum(surround, crest / _CREST) + _FAINTEST)
+    least = crest / _CREST
+    for energy in energies:  # its own orientation's counts too, or a striped area would match every stroke along its stripes
+        energy /= _SATURATION * (np.maximum(surround + _OWN * cv2.blur(energy, (_SURROUND, _SURROUND)), least) + _FAINTEST)
     return np.tanh(energies, out=energies)
 
 

@@ -110,7 +110,8 @@ def select(examples: Sequence[Aligned], size: np.ndarray, settings: TemplateSett
 
     mask, cover, cells = stacked("mask").mean(0), stacked("cover"), _cells(size)
     shape = mask >= _OBJECT * mask.max()
-    near = cv2.dilate(shape.view(np.uint8), np.ones((5, 5), np.uint8))
+    within = np.pad(np.ones(np.subtract(shape.shape, 2 * _RIM), np.uint8), _RIM)  # beyond it lies only the examples' margin
+    near = cv2.dilate(shape.view(np.uint8), np.ones((5, 5), np.uint8)) & within
     others: list[Patches | TrunkPatches] = [Patches(stacked("patches"), cells, cover.mean(0) >= _INSIDE, settings)]
     if examples[0].tokens is not None:
         others.append(TrunkPatches(stacked("tokens"), cover.clip(_BACKGROUND), cells, cover.mean(0) >= _OBJECT, settings))

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from msgspec.structs import replace
 
+from imparse.document.template import Alternative
 from imparse.image import Image, resized
 from imparse.stages.templates.calibration import thresholds
 from imparse.stages.templates.examples import Example, outline_of
@@ -34,7 +35,10 @@ _LATTICES = (32, 56)  # the least and the greatest root of a lattice's area
 _ENLARGED = 1.3  # a lattice is this much larger than its elements, so that strokes can tell a hexagon from a disc
 _MARGIN = 14  # pixels around the lattice
 _KNOWN = 0.85  # a group is of a known kind if that explains it this well, as a share of what its own template does
-_DISTINCT = 1.15  # a kind's held-out ratio must be this many times its threshold, or chance would match it as well
+_STRONG = 0.4  # of the first stroke's gain
+_SECTORS, _LEAST_SECTORS = 12, 8  # around the centre, and how many of them must hold a strong stroke
+_THINNEST = 4.5  # pixels: the least standard deviation of those strokes' places, in any direction
+_DISTINCT = 1.25  # a kind's held-out ratio must be this many times its threshold, or chance would match it as well
 
 
 class _Kind(NamedTuple):
@@ -49,7 +53,16 @@ class _Kind(NamedTuple):
     @property
     def is_distinct(self) -> bool:
         model = self.cluster.model
-        return bool(model.alternative.elements) and self.typical > _DISTINCT * thresholds(model, self.cluster.held_out).all
+        return _is_shape(model.alternative) and self.typical > _DISTINCT * thresholds(model, self.cluster.held_out).all
+
+
+def _is_shape(alternative: Alternative) -> bool:
+    """Whether its strong strokes go around something. A bare edge or line repeats in any image."""
+    strokes = [element for element in alternative.elements if element.kind == "stroke"]
+    points = np.array([stroke.at for stroke in strokes if stroke.gain >= _STRONG * strokes[0].gain]).reshape(-1, 2)
+    angles = np.arctan2(*(points / alternative.size).T)
+    sectors = np.unique(np.floor(angles / (2 * np.pi) * _SECTORS) % _SECTORS)
+    return len(sectors) >= _LEAST_SECTORS and np.linalg.eigvalsh(np.cov(points.T))[0] > _THINNEST**2
 
 
 def _spread(items: Sequence[Item]) -> list[Item]:
@@ -69,7 +82,7 @@ def _example(rgb: np.ndarray, pose: np.ndarray, mask: np.ndarray) -> Example:
     sides = np.maximum(np.rint(filled[2:] / np.exp(pose[SCALE])), 1).astype(int)
     local = pose_of((pose[:2] - filled[:2]) * sides / filled[2:] - 0.5, 1, pose[TURN], pose[MIRROR])
     upright = rectified(resized(window, tuple(sides.tolist())), local, mask.shape)
-    shape = mask >= mask.max() / 2
+    shape = mask >= mask.max() / 4
     box = np.array(cv2.boundingRect(shape.view(np.uint8))) - [0.5, 0.5, 0, 0]
     return Example(upright, mask, box, outline_of(shape, box), measure(upright, 1)[0], None)
 
