@@ -9,8 +9,8 @@ from typing import Any
 
 from imparse.batch.jobs import Request
 from imparse.batch.placing import DEFAULT_OUT, check_writable
-from imparse.batch.pools import cores
 from imparse.batch.worker import prepare
+from imparse.runtime.cores import cores
 from imparse.settings import ONLY_TEMPLATES, Settings, read_preset, resolve
 
 from .options import setting_changes
