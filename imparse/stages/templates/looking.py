@@ -25,6 +25,7 @@ _TURN_STEP = 52  # degrees, at most, between the turns at which places are propo
 _LOOK_STEP = 18  # and between those that a close look starts from
 _RING = 0.17  # how far outside the outline the surround is read, as a share of the size
 _SURROUND = 0.9  # how much of the surround's response counts against a place, which makes whole objects win over their pieces
+_GROUND = 0.4  # the quantile of a map that counts as 0, like all beyond the image: an object tints every patch's features
 _LEAST_CONTRAST = 0.1  # of a place with its surround, as a share of an example's response
 _SIZE_POWER = 0.4  # a larger place holds more patches, so that as much contrast is more evidence
 _USUAL_PATCHES = 5  # across
@@ -38,8 +39,11 @@ _STARTS = 3
 _SEEN = 0.45  # the share of their union from which a place has been looked at
 _TAKEN = 0.6  # the share of it that lies within an object, from which it is a piece of that
 _APART = 0.15  # of their union; under it, a place of another kind may be an object in front
+_WHOLE = 0.6  # of its promise; from there on, a larger place may be the whole of which a match is a piece
 _DISAPPOINTED = 0.7  # what is left of a promise after a look for the same kind has failed nearby
 _WELL_FRAMED = 0.68  # the share of their union under which a match has moved so far that it is looked at again
+_RISING = 1.12  # and so is one whose ratio has risen by this factor
+_MOST_LOOKS = 5  # at one place
 _HOPEFUL = 0.5  # of the threshold
 _MARGIN = 0.45  # around a place, in which strokes are measured
 
@@ -66,7 +70,8 @@ def _contrast_terms(model: Model) -> Terms:
 def places_of(sought: Sought, levels: range, pyramid: Pyramid, tokens: Maps) -> list[Place]:
     model = sought.model
     maps = trunk_responses(tokens, model.prototypes)
-    maps = doubled(maps._replace(values=np.vstack([maps.values, maps.values.mean(0, keepdims=True)])))
+    raised = maps.values - np.float32(np.quantile(maps.values, _GROUND, axis=(1, 2), keepdims=True))
+    maps = doubled(maps._replace(values=np.vstack([raised, raised.mean(0, keepdims=True)])))
     first = Pyramid.level(_TRUNK_SEES * tokens.pitch.mean() / model.size)
     terms, peaks = _contrast_terms(model), []
     for scale in map(Pyramid.scale, range(max(first, levels.start), levels.stop)):
@@ -111,20 +116,29 @@ def _look(rgb: np.ndarray, place: Place, all_sought: Sequence[Sought]) -> list[M
 
 
 def _best_match(rgb: np.ndarray, place: Place, all_sought: Sequence[Sought]) -> Match:
-    """The best match at a place, after a second look if the first framed it badly."""
+    """The best match at a place. While a look frames it badly, or improves much on the last, it gets another."""
     best = max(_look(rgb, place, all_sought), key=lambda match: match.gain)
-    if best.ratio > _HOPEFUL * best.sought.threshold and shared_area(best.polygon, place.polygon)[0] < _WELL_FRAMED:
-        again = _look(rgb, Place(place.promise, best.polygon, best.sought, best.pose), all_sought)
-        best = max([best, *again], key=lambda match: match.gain + _CLIMB_POWER * best.ratio * match.pose[SCALE])
+    is_unsettled = shared_area(best.polygon, place.polygon)[0] < _WELL_FRAMED
+    for _ in range(_MOST_LOOKS - 1):
+        if not is_unsettled or best.ratio < _HOPEFUL * best.sought.threshold:
+            break
+        last = best
+        again = _look(rgb, Place(place.promise, last.polygon, last.sought, last.pose), all_sought)
+        best = max([last, *again], key=lambda match: match.gain + _CLIMB_POWER * last.ratio * match.pose[SCALE])
+        is_unsettled = best.ratio > _RISING * last.ratio
     return best
 
 
-def _is_settled(place: Place, polygon: np.ndarray, match: Match) -> bool:
-    """Whether a look at this polygon, which gave this match, leaves nothing to see at a place."""
+def _is_settled(place: Place, looked: Place, match: Match) -> bool:
+    """Whether the look that gave this match leaves nothing to see at a place."""
     of_union, of_smaller = shared_area(place.polygon, match.polygon)
-    is_apart = of_union < _APART and place.sought.template is not match.sought.template
-    is_piece = match.gain > 0 and of_smaller > _TAKEN and not is_apart
-    return is_piece or max(of_union, shared_area(place.polygon, polygon)[0]) > _SEEN
+    if place.sought.template is match.sought.template:
+        is_whole = place.pose[SCALE] > match.pose[SCALE] and place.promise > _WHOLE * looked.promise
+        is_other = is_whole and of_union > _APART
+    else:
+        is_other = of_union < _APART
+    is_piece = match.gain > 0 and of_smaller > _TAKEN and not is_other
+    return is_piece or max(of_union, shared_area(place.polygon, looked.polygon)[0]) > _SEEN
 
 
 def looked_at(rgb: np.ndarray, places: Sequence[Place], all_sought: Sequence[Sought], patience: int) -> list[Match]:
@@ -142,7 +156,7 @@ def looked_at(rgb: np.ndarray, places: Sequence[Place], all_sought: Sequence[Sou
         failures = max(failures - 1, 0) if match.gain > 0 else failures + 1
         both = np.vstack([place.polygon, match.polygon])
         for index in np.flatnonzero((promises > 0) & (low < both.max(0)).all(1) & (high > both.min(0)).all(1)):
-            if _is_settled(places[index], place.polygon, match):
+            if _is_settled(places[index], place, match):
                 promises[index] = 0
             elif places[index].sought.template is place.sought.template and match.gain <= 0:
                 promises[index] *= _DISAPPOINTED
