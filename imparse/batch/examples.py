@@ -46,6 +46,8 @@ def learn(images: Iterable[tuple[str, Image]], name: str, settings: Settings) ->
     for label, image in images:
         if min(image.opaque.any(axis).sum() for axis in (0, 1)) < _LEAST_SIDE:
             raise InputError(f"{label}: too little shows; an example needs {_LEAST_SIDE} pixels each way")
+        if image.opaque.all() and (image.rgb == image.rgb[0, 0]).all():
+            raise InputError(f"{label}: it is blank")
         crops.append(crop_of(image))
     if not crops:
         raise InputError("no examples given")
@@ -55,5 +57,5 @@ def learn(images: Iterable[tuple[str, Image]], name: str, settings: Settings) ->
 def discover(images: Iterable[tuple[str, Image]], settings: Settings) -> list[LearnedTemplate]:
     from imparse.stages.templates.discovery.stage import discover_templates
 
-    found = discover_templates((image for _, image in images), settings.objects.templates)
+    found = discover_templates((image.exposed for _, image in images), settings.objects.templates)
     return [LearnedTemplate(learned) for learned in found]
