@@ -17,8 +17,8 @@ _CLASSICAL_SHARES = (0.6, 0.7)
 _SPREADS = 8  # between those, it lies this many of their standard deviations under the median
 _ENOUGH = 4  # examples, to tell their spread
 _A_TRUNK_PATCH = 0.7  # nats that any object at all gets from each
-_CHANCE = 5.25  # standard deviations over the mean that the best of all poses in a photo reaches, for one element
-_CHANCE_POWER = 0.18  # of their number: more elements are less independent
+_CHANCE = 4.3  # standard deviations over the mean that the best of all poses in a photo reaches, for one element
+_CHANCE_POWER = 0.24  # of their number: more elements are less independent
 
 
 def chance_moments(model: Model) -> tuple[float, float]:

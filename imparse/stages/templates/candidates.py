@@ -54,7 +54,7 @@ def _overlaps() -> np.ndarray:
     side = gabors().shape[2]
     padded = np.pad(gabors(), [(0, 0), (0, 0), *[(PITCH * _INHIBITED,) * 2] * 2])
     windows = np.lib.stride_tricks.sliding_window_view(padded, (side, side), (2, 3))[:, :, ::PITCH, ::PITCH]
-    products = np.tensordot(windows, gabors(), [(4, 5), (2, 3)])
+    products = np.tensordot(windows, gabors(), ((4, 5), (2, 3)))
     return np.ascontiguousarray((products**2).sum((0, 4)).transpose(0, 3, 1, 2) / 2 > _OVERLAP)
 
 

@@ -57,7 +57,9 @@ def _at_size(rgb: np.ndarray, size: float) -> np.ndarray:
 def crop_of(image: Image) -> Crop:
     """The image without its transparent margin."""
     x, y, width, height = cv2.boundingRect(image.opaque.view(np.uint8))
-    rgb, opacity = (_at_size(layer[y : y + height, x : x + width], _KEPT_SIZE) for layer in (image.rgb, np.float32(image.opaque)))
+    window = np.s_[y : y + height, x : x + width]
+    rgb = _at_size(image.rgb[window], _KEPT_SIZE)
+    opacity = _at_size(image.opaque[window].astype(np.float32), _KEPT_SIZE)
     backdrop = None if image.opaque.all() else np.median(image.rgb[~image.opaque], axis=0)
     return Crop(rgb, opacity, backdrop, (width * height * image.frame.scale.prod()) ** 0.5)
 

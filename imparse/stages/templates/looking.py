@@ -155,7 +155,7 @@ def looked_at(rgb: np.ndarray, places: Sequence[Place], all_sought: Sequence[Sou
         matches.append(match)
         failures = max(failures - 1, 0) if match.gain > 0 else failures + 1
         both = np.vstack([place.polygon, match.polygon])
-        for index in np.flatnonzero((promises > 0) & (low < both.max(0)).all(1) & (high > both.min(0)).all(1)):
+        for index in np.flatnonzero((promises > 0) & (low < both.max(0)).all(1) & (high > both.min(0)).all(1)).tolist():
             if _is_settled(places[index], place, match):
                 promises[index] = 0
             elif places[index].sought.template is place.sought.template and match.gain <= 0:

@@ -20,7 +20,8 @@ PITCH = 2
 ORIENTATIONS = 12
 GRAINS = 6
 COLOURS: tuple[Colour, ...] = get_args(Colour)
-KINDS: tuple[Kind, ...] = ("stroke",) * ORIENTATIONS + ("texture",) * GRAINS + ("flatness",) + ("colour",) * len(COLOURS)
+_CHANNELS: dict[Kind, int] = {"stroke": ORIENTATIONS, "texture": GRAINS, "flatness": 1, "colour": len(COLOURS)}
+KINDS = tuple(kind for kind, count in _CHANNELS.items() for _ in range(count))
 """Of each channel."""
 ANGLES = np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS
 NORMALS = np.rint(np.column_stack([-np.sin(ANGLES), np.cos(ANGLES)]) * 1.2).astype(np.int64)

@@ -56,7 +56,7 @@ def _sampled(maps: Maps, points: np.ndarray) -> np.ndarray:
         (1 - abs(np.arange(side) - sites[:, axis, None].clip(0, side - 1))).clip(0).astype(np.float32)
         for axis, side in enumerate(maps.values.shape[:0:-1])
     )
-    return np.tensordot(maps.values, down[:, :, None] * across[:, None], [(1, 2), (1, 2)])
+    return np.tensordot(maps.values, down[:, :, None] * across[:, None], ((1, 2), (1, 2)))
 
 
 def align(example: Example, pose: np.ndarray, size: np.ndarray) -> Aligned:

@@ -34,7 +34,7 @@ _EXAMPLES = 12
 _LATTICES = (32, 56)  # the least and the greatest root of a lattice's area
 _ENLARGED = 1.3  # a lattice is this much larger than its elements, so that strokes can tell a hexagon from a disc
 _MARGIN = 14  # pixels around the lattice
-_KNOWN = 0.85  # a group is of a known kind if that explains it this well, as a share of what its own template does
+_KNOWN = 0.93  # a group is of a known kind if that explains it this well, as a share of what its own template does
 _STRONG = 0.4  # of the first stroke's gain
 _SECTORS, _LEAST_SECTORS = 12, 8  # around the centre, and how many of them must hold a strong stroke
 _THINNEST = 4.5  # pixels: the least standard deviation of those strokes' places, in any direction
@@ -170,7 +170,7 @@ def discover_templates(images: Iterable[Image], settings: TemplateSettings) -> l
     ]
     pixels = [rgb for rgb, _ in shrunk]
     kinds = _first_kinds(pixels, settings)
-    found = []
+    found: list[Learned] = []
     for kind, copies in sorted(zip(kinds, _code(pixels, kinds, settings), strict=True), key=lambda entry: -len(entry[1])):
         if len(copies) >= LEAST_COPIES and (kind := _from_copies(pixels, kind, copies, settings)).is_distinct:
             full_size = kind.size * np.median([shrunk[number][1] for number, _ in copies])
