@@ -20,6 +20,7 @@ from .statistics import unit
 _SHIFTS = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)], float)
 _PART_REACH = 0.045  # of the lattice's size
 _SHIFT_COST = 0.5  # nats for a step of one reach, so that a part stays unless it has a reason
+_STRETCH_COST = 150.0  # nats for its square, where strokes alone decide: they would take a disc for a stretched leaf
 _STEPS = {X: 0.05, Y: 0.05, SCALE: 0.08, STRETCH: 0.06, TURN: 0.14}  # of the climb; the first two are shares of the size
 _CLIMBS = (1.0,) * 4 + (0.5,) * 3  # the length of each step
 _LEEWAY = {SCALE: 0.25, STRETCH: 0.22, TURN: 0.25}  # how far a climb may lead from its start
@@ -138,7 +139,8 @@ def part_ratios(model: Model, evidence: Evidence, poses: np.ndarray) -> np.ndarr
 
 def ratios(model: Model, evidence: Evidence, poses: np.ndarray) -> np.ndarray:
     """MAX2 and SUM3: the whole template's, for each pose."""
-    return part_ratios(model, evidence, poses).max(2).sum(1)
+    stretching = _STRETCH_COST * poses[:, STRETCH] ** 2 if evidence.trunk is None else 0
+    return part_ratios(model, evidence, poses).max(2).sum(1) - stretching
 
 
 def climb(model: Model, evidence: Evidence, starts: np.ndarray, size_power: float = 0) -> tuple[np.ndarray, np.ndarray]:

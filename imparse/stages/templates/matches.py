@@ -70,12 +70,12 @@ class Match:
 
 
 def survivors(matches: Sequence[Match]) -> list[Match]:
-    """Template matching pursuit (Zhu and Wu, 4.4): best first, each with a positive gain that no better one explains away."""
-    ranked = sorted((match for match in matches if match.gain > 0), key=lambda match: -match.gain)
+    """Matching pursuit (Zhu and Wu, 4.4): each match with a positive gain that none of a higher ratio explains away."""
+    ranked = sorted((match for match in matches if match.gain > 0), key=lambda match: -match.ratio)
     low = np.array([match.polygon.min(0) for match in ranked]).reshape(-1, 2)
     high = np.array([match.polygon.max(0) for match in ranked]).reshape(-1, 2)
     kept = np.zeros(len(ranked), bool)
     for index, match in enumerate(ranked):
         near = np.flatnonzero(kept & (low < high[index]).all(1) & (high > low[index]).all(1))
         kept[index] = not any(ranked[other].explains(match) for other in near)
-    return [match for match, keep in zip(ranked, kept, strict=True) if keep]
+    return sorted((match for match, keep in zip(ranked, kept, strict=True) if keep), key=lambda match: -match.gain)
