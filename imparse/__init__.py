@@ -10,9 +10,10 @@ from .pipeline.table import STAGES as _STAGES
 from .runtime.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from .api import Result, StageFunction, load, parse
+    from .api import LearnedTemplate, Result, StageFunction, discover, find, learn, load, parse
 
 __all__ = ["ImparseError", "InputError", "ModelError", "Result", "SettingsError", "load", "parse"]
+__all__ += ["LearnedTemplate", "discover", "find", "learn"]
 __all__ += list(_STAGES)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict, Unpack
@@ -12,10 +12,13 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict, Unpack
 import msgspec
 import numpy as np
 
+from .batch import examples
+from .batch.inputs import find_files
 from .document.codec import as_builtins, decode, encode
 from .document.hints import read_hints
 from .document.model import Document, File
 from .errors import InputError, SettingsError
+from .image import Image
 from .pipeline.context import Measurements
 from .pipeline.plan import check_followed, make_plan, shared_settings
 from .pipeline.reuse import as_stored, resume
@@ -25,12 +28,14 @@ from .pipeline.view import View
 from .reading.depths import as_8_bits
 from .reading.roles import ROLES
 from .reading.sources import Sources, array_file, companions
+from .reading.templates import joined, template_bytes
 from .results.folder import DOCUMENT, Folder
+from .results.learned import LearnedTemplate
 from .results.products import EXPORTS, OVERVIEW, PICTURES, available, exports, file_bytes
 from .results.saving import save_products, save_result, stored_maps
 from .runtime.files import read_file
 from .runtime.parallel import one_blas_thread
-from .settings import Settings, dotted, read_preset, resolve, spelled_out
+from .settings import ONLY_TEMPLATES, Settings, dotted, read_preset, resolve, spelled_out
 
 if TYPE_CHECKING:
     import networkx
@@ -55,6 +60,7 @@ class Keywords(TypedDict, total=False):
     regions: PathLike | np.ndarray
     right: PathLike | np.ndarray
     calib: PathLike
+    template: PathLike | LearnedTemplate | Collection[PathLike | LearnedTemplate]
     source: str
     light: tuple[float, float, float]
     focal_length: float
@@ -208,6 +214,10 @@ def _companions(keywords: Mapping[str, Any]) -> dict[str, File]:
             files[name] = array_file(encoded)
         elif name == "hints" and given is not None and not isinstance(given, str | os.PathLike):
             files[name] = array_file(msgspec.json.encode(read_hints(given)))
+        elif role.content == "templates" and given is not None and not isinstance(given, str | os.PathLike):
+            several = [given] if isinstance(given, LearnedTemplate) else given
+            texts = [t.to_json().encode() if isinstance(t, LearnedTemplate) else template_bytes(os.fspath(t)) for t in several]
+            files |= {name: array_file(joined(texts))} if texts else {}
         elif given is not None:
             files |= companions({name: os.fspath(given)})
     return files
@@ -260,6 +270,44 @@ def parse(image: Input, **keywords: Unpack[Keywords]) -> Result:
     Raises `InputError` for an image that cannot be read, and `SettingsError` for a bad setting.
     """
     return _run("parse", image, keywords)
+
+
+Images: TypeAlias = PathLike | np.ndarray | Iterable[PathLike | np.ndarray]
+
+
+def _images(images: Images) -> Iterator[tuple[str, Image]]:
+    for number, image in enumerate([images] if isinstance(images, str | os.PathLike | np.ndarray) else images, 1):
+        if isinstance(image, np.ndarray):
+            yield f"array {number}", Image.of(_pixels(image), 0)
+        else:
+            yield from examples.read_images(find_files([os.fspath(image)], False, None))
+
+
+def _settings(pipeline: PathLike | None, settings: Mapping[str, Any] | None) -> Settings:
+    return resolve(read_preset(Path(pipeline)) if pipeline else None, dotted(settings or {}))
+
+
+@one_blas_thread()
+def learn(
+    images: Images, name: str, *, pipeline: PathLike | None = None, settings: Mapping[str, Any] | None = None
+) -> LearnedTemplate:
+    """Learn a template from files, folders or arrays that are cropped around an object."""
+    return examples.learn(_images(images), name, _settings(pipeline, settings))
+
+
+def find(image: Input, **keywords: Unpack[Keywords]) -> Result:
+    """The objects that `template` matches: a file, a folder, what `learn` or `discover` gave, or a list of those."""
+    if keywords.get("template") is None:
+        raise TypeError("find() needs the keyword argument 'template'")
+    return _run("objects", image, {**keywords, "settings": ONLY_TEMPLATES | dotted(keywords.get("settings", {}))})
+
+
+@one_blas_thread()
+def discover(
+    images: Images, *, pipeline: PathLike | None = None, settings: Mapping[str, Any] | None = None
+) -> list[LearnedTemplate]:
+    """The templates of the elements that repeat in files, folders or arrays. `find` counts them."""
+    return examples.discover(_images(images), _settings(pipeline, settings))
 
 
 def function_of(stage: str) -> StageFunction:

@@ -39,6 +39,8 @@ SHORTHANDS = {
     "noise": "restore.noise",
     "pixel_size": "curves.pixel_size",
 }
+ONLY_TEMPLATES = {"objects.faces": False, "objects.text": False}
+"""What makes `find` of the objects stage."""
 
 
 class Settings(Options, frozen=True):

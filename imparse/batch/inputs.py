@@ -143,7 +143,8 @@ class Companion:
 
     def __init__(self, role: str, path: str) -> None:
         self.role, self.path = role, path
-        self.index: dict[str, list[str]] | None = defaultdict(list) if os.path.isdir(path) else None
+        by_stem = os.path.isdir(path) and ROLES[role].content != "templates"
+        self.index: dict[str, list[str]] | None = defaultdict(list) if by_stem else None
         for file in _walk(path, "", set(), False) if self.index is not None else ():
             if self.index is not None and (ROLES[role].content == "text") != _is_wanted(file.name, documents=False):
                 self.index[os.path.splitext(file.name)[0]].append(file.path)

@@ -16,10 +16,11 @@ from imparse.settings import presets, read_preset, resolve
 from . import options as o
 from .models import models
 from .running import run_on_documents, run_stages
+from .templates import run_discover, run_find, run_learn
 from .view import view
 
 FORMS = ("svg", "ora", "png", "ply", "coco", "csv", "graphml", "html")
-ANNOTATED = ("things", "faces", "text", "curves", "parts", "surfaces", "regions")
+ANNOTATED = ("things", "faces", "text", "curves", "templates", "parts", "surfaces", "regions")
 
 
 def _annotated(context: click.Context, parameter: click.Parameter, text: str | None) -> list[str]:
@@ -79,6 +80,27 @@ _stage(
 for _entry in STAGES.values():
     _stage(_entry.name, _entry.summary, _entry.options, _entry.examples)
 _command(
+    "learn",
+    run_learn,
+    "Learn a template from pictures cropped around an object.\n\nWith -o, it writes DIR/NAME.json and a picture of it.",
+    [click.option("--name", required=True, help="What the object is called."), *o.COMMON],
+    "learn anchors/ --name anchor -o templates",
+)
+_command(
+    "find",
+    run_find,
+    "Find the objects that templates were learned of.",
+    [o.template(required=True), *o.COMMON],
+    "find photos/ --template templates -o out",
+)
+_command(
+    "discover",
+    run_discover,
+    "Find and count the elements that repeat, with no examples.\n\nTheir templates are written to DIR/discovered/.",
+    o.COMMON,
+    "discover coins.jpg -o out",
+)
+_command(
     "render",
     run_on_documents,
     "Draw the pictures again from documents.",
@@ -97,7 +119,7 @@ _command(
             "kinds",
             callback=_annotated,
             metavar="KIND,...",
-            help=f"What COCO holds, of {', '.join(ANNOTATED)}. By default the first four.",
+            help=f"What COCO holds, of {', '.join(ANNOTATED)}. By default the first five.",
         ),
         click.option("--masks", type=click.Choice(["polygons", "rle"]), help="COCO's form of masks. By default polygons."),
     ],

@@ -41,6 +41,22 @@ def _hints(context: click.Context, parameter: click.Parameter, texts: tuple[str,
     return hints
 
 
+def _template(context: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> str | None:
+    """Templates serve every input, so they are checked before any is read."""
+    if len(paths) > 1:
+        raise click.BadParameter("give it once; for several templates, give their folder")
+    if paths:
+        from imparse.reading.sources import companions
+
+        companions({"template": paths[0]})
+    return paths[0] if paths else None
+
+
+def template(required: bool = False) -> Option:
+    text = "Find what `imparse learn` learned: a template, or a folder of them."
+    return click.option("--template", multiple=True, required=required, callback=_template, metavar="FILE|DIR", help=text)
+
+
 def _assignments(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
     changes = {}
     for text in texts:
@@ -92,6 +108,7 @@ OF_STAGES: dict[str, Option] = {
     "pixel_size": click.option(
         "--pixel-size", metavar="LENGTH", help="The length of one pixel, as in 0.2mm.  [default: a TIFF's calibration]"
     ),
+    "template": template(),
     "regions": click.option("--regions", metavar="LABELS", help="Start from your label image, or a folder of them."),
     "thing": click.option(
         "--thing",

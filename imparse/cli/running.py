@@ -53,7 +53,7 @@ def run_on_documents(command: str, options: dict[str, Any]) -> int:
     return _run(request, options, options["out"], Placer(options["out"]))
 
 
-def _files(request: Request, options: dict[str, Any], out: Path | None) -> list[Found]:
+def input_files(request: Request, options: dict[str, Any], out: Path | None) -> list[Found]:
     typed = list(options["inputs"])
     if typed.count("-") + (options["files_from"] == "-") > 1:
         raise SettingsError("standard input (-) can be read only once")
@@ -70,13 +70,17 @@ def _jobs(request: Request, files: list[Found], companions: list[Companion], pla
         yield placed
 
 
+def log_level(options: dict[str, Any]) -> int:
+    return logging.DEBUG if options["verbose"] else logging.WARNING if options["quiet"] else logging.INFO
+
+
 def _pool(options: dict[str, Any], total: int | None) -> Pool:
     if options["scheduler"]:
         from imparse.batch.cluster import Cluster
 
         return Cluster(options["scheduler"])
     count = options["jobs"] or cores()
-    level = logging.DEBUG if options["verbose"] else logging.WARNING if options["quiet"] else logging.INFO
+    level = log_level(options)
     if total == 1:
         return ThisProcess(count, level)
     size = max(min(count, total or count), 1)
@@ -84,7 +88,7 @@ def _pool(options: dict[str, Any], total: int | None) -> Pool:
 
 
 def _run(request: Request, options: dict[str, Any], out: Path | None, placer: Placer | None) -> int:
-    files = _files(request, options, out)
+    files = input_files(request, options, out)
     if out:
         check_writable(out)
     total = None if any(file.is_stream for file in files) else len(files)

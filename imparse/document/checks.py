@@ -36,6 +36,7 @@ def check(document: Document) -> None:
     check_hints(document.hints or [], document.image.width, document.image.height)
     regions = _ids("region", document.regions or [], MOST_IDS)
     objects = _ids("object", (document.objects or []) + (document.rejected or []))
+    _ids("template-part", [part for item in document.objects or [] for part in item.parts or []])
     if document.sketch:
         _check_sketch(document)
     if document.curves:

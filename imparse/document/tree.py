@@ -47,7 +47,10 @@ def nodes(document: Document, region_labels: Callable[[], np.ndarray]) -> Iterat
     host = _Hosts(document, wholes, region_labels)
     yield from wholes
     for item in document.objects or []:
-        yield Node(item.kind, item.id, host.of_area([item.polygon], ROOT), item, [item.polygon], note=item.text or "")
+        yield Node(
+            item.kind, item.id, host.of_area([item.polygon], ROOT), item, [item.polygon], note=item.text or item.name or ""
+        )
+        yield from (Node("template-part", part.id, f"{item.kind}/{item.id}", part, [part.polygon]) for part in item.parts or [])
     if document.curves:
         marked = {curve: f"thing/{thing.id}" for thing in document.things or [] for curve in thing.marks}
         for group in document.curves.groups:

@@ -26,13 +26,14 @@ KINDS = {
     "faces": "face",
     "text": "text",
     "curves": "curve",
+    "templates": "template",
     "parts": "part",
     "surfaces": "surface",
     "regions": "region",
 }
 """What can be asked for, and its kind of node. Of two with one mask, the earlier is written."""
 _MASKS = {"polygons": polygons, "rle": run_lengths}
-_DETAILS = {"thing": ["subject"], "region": ["model"], "surface": ["rank"], "text": ["text"]}
+_DETAILS = {"thing": ["subject"], "region": ["model"], "surface": ["rank"], "text": ["text"], "template": ["gain"]}
 _FIXED_IDS = {name: number for number, name in enumerate(COCO) if name} | {
     name: number for number, name in enumerate(["stuff", *KINDS.values()], 101)
 }
@@ -70,21 +71,30 @@ def _chosen(view: View, kinds: Collection[str]) -> list[Node]:
     if kinds and not any(_has(document, kind) for kind in kinds):
         raise InputError(f"the document has no {' or '.join(kinds)} to export; run `imparse parse` first")
     wholes = "things" if document.things else "surfaces" if document.layers else "regions"
-    wanted = [KINDS[name] for name in KINDS if name in (kinds or (wholes, "faces", "text", "curves"))]
+    wanted = [
+        KINDS[name]
+        for name in KINDS
+        if name in (kinds or (wholes, "faces", "text", "curves", *["templates"] * (wholes != "things")))
+    ]
     marks = {f"curve/{curve}" for thing in document.things or [] for curve in thing.marks if not kinds}
     nodes = [node for node in view.nodes if (node.outline or node.path is not None) and node.name not in marks]
     return [node for kind in wanted for node in nodes if node.kind == kind]
 
 
 def _has(document: Document, kind: str) -> bool:
-    return {"parts": "things", "faces": "objects", "text": "objects", "surfaces": "layers"}.get(kind, kind) in document.stages
+    return {"parts": "things", "faces": "objects", "text": "objects", "templates": "objects", "surfaces": "layers"}.get(
+        kind, kind
+    ) in document.stages
 
 
 def _meaning(node: Node) -> dict[str, Any]:
     entry = node.entry
-    values = {"category": thing_name(entry) if node.kind == "thing" else node.kind, "node": node.name}
+    values = {
+        "category": thing_name(entry) if node.kind == "thing" else getattr(entry, "name", None) or node.kind,
+        "node": node.name,
+    }
     values |= {key: getattr(entry, key) for key in _DETAILS.get(node.kind, []) if getattr(entry, key) is not None}
-    if node.kind in ("face", "text"):
+    if node.kind in ("face", "text", "template"):
         return values | {"score": round((1 + math.tanh(entry.gain / 2)) / 2, 4)}
     if node.kind in ("thing", "curve"):
         return values | {"score": entry.probability if node.kind == "thing" else entry.salience}

@@ -38,7 +38,13 @@ def objects(run: Context) -> Found:
     from imparse.stages.objects.stage import find_objects
 
     found = find_objects(run.image, run.settings.objects)
-    return Found(_sorted_out(found.proposals), warnings=found.warnings)
+    proposals = found.proposals
+    if templates := run.sources.templates():
+        from imparse.stages.templates.stage import find_templates
+
+        trunk = None if run.settings.features.source == "none" else lambda: run.trunk
+        proposals = proposals + find_templates(run.image, templates, run.settings.objects.templates, trunk, len(proposals) + 1)
+    return Found(_sorted_out(proposals), warnings=found.warnings)
 
 
 def curves(run: Context) -> Found:
@@ -81,18 +87,20 @@ def things(run: Context) -> Found:
 
     labels, partition = run.view.region_labels(), run.section("partition")
     pointers = pointers_of(run.hints("thing"), run.view.frame, labels > 0)
+    proposals = (run.section("objects") or []) + (run.section("rejected") or [])
     nearness = run.nearness if partition and labels.any() else None
     if nearness is None or is_laid_out(run.detections.chances, labels):
         from imparse.stages.layers.stage import united_regions
+        from imparse.stages.things.found_templates import template_pointers
         from imparse.stages.things.stage import find_shapes
 
+        pointers = template_pointers(proposals, labels.shape) + pointers
         groups = united_regions(run.image, run.cues, labels, run.settings.layers, run.rng())
         found = find_shapes(run.image, groups, labels, run.section("regions"), partition, pointers)
         cut = {"regions": found.regions, "partition": found.partition} if pointers else {}
         return Found({"things": found.things, "scene": found.scene} | cut)
     from imparse.stages.things.stage import Sight, find_things
 
-    proposals = (run.section("objects") or []) + (run.section("rejected") or [])
     sight = run.measurements.once("sight", lambda: Sight.of(run.image, run.cues.boundary, run.trunk, run.detections, nearness))
     context = {"objects": proposals, "curves": run.section("curves"), "pointers": pointers}
     found = find_things(run.image, sight, labels, partition, run.settings.things, run.rng(), **context)

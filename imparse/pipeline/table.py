@@ -65,7 +65,9 @@ def _regions_need(settings: Settings, inputs: Collection[str]) -> Needs:
 
 
 def _things_need(settings: Settings, inputs: Collection[str]) -> Needs:
-    return Needs(("regions",), welcome=("curves",), rivals=() if "regions" in inputs else ("regions", "objects"))
+    if "regions" in inputs:
+        return Needs(("regions",), welcome=("curves",))
+    return Needs(("regions",), ("objects",) * ("template" in inputs), ("curves",), ("regions", "objects"))
 
 
 def _layers_need(settings: Settings, inputs: Collection[str]) -> Needs:
@@ -104,7 +106,9 @@ _TABLE = (
         "Find faces and text.",
         calls.objects,
         sections=("objects", "rejected"),
-        models=("faces", "face-cascade", "second-face-cascade", "text-detector", "text-reader"),
+        inputs=("template",),
+        models=("faces", "face-cascade", "second-face-cascade", "text-detector", "text-reader", "templates", "dinov2-small"),
+        options=("template",),
         examples=("sign.jpg | jq -r '.objects[].text // empty'",),
     ),
     Stage(
@@ -124,7 +128,7 @@ _TABLE = (
         needs=_things_need,
         hints="thing",
         models=("cues", *_TRUNK, "detr-resnet-50", "detector-ranges", "scene", "masks"),
-        options=("regions", "steps", "alternatives", "thing", "hints"),
+        options=("regions", "steps", "alternatives", "template", "thing", "hints"),
         examples=("a.jpg -o out", "a.jpg | jq '[.things[] | select(.name == \"person\")] | length'"),
     ),
     Stage(
@@ -135,7 +139,7 @@ _TABLE = (
         needs=_layers_need,
         hints="front",
         models=("cues", *_TRUNK, "completion"),
-        options=("regions", "steps", "alternatives", "count", "thing", "front", "hints", *_STEREO),
+        options=("regions", "steps", "alternatives", "count", "template", "thing", "front", "hints", *_STEREO),
         examples=("a.jpg -o out --count 4", "a.jpg --regions labels.png -o out"),
     ),
     Stage(

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 class Role(NamedTuple):
     noun: str
     """What messages call it."""
-    content: Literal["pixels", "labels", "text"]
+    content: Literal["pixels", "labels", "text", "templates"]
 
 
 ROLES = {
@@ -16,4 +16,5 @@ ROLES = {
     "regions": Role("label image", "labels"),
     "calib": Role("calibration", "text"),
     "hints": Role("file of hints", "text"),
+    "template": Role("template", "templates"),
 }

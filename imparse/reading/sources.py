@@ -13,6 +13,7 @@ import numpy as np
 
 from imparse.document.hints import Hint, read_hints
 from imparse.document.model import File, Source
+from imparse.document.template import Template
 from imparse.errors import InputError
 from imparse.image import Image
 from imparse.runtime.files import content_hash, read_file
@@ -20,6 +21,7 @@ from imparse.runtime.files import content_hash, read_file
 from .formats import count_pages, read_labels, read_pixels
 from .metadata import for_embedding
 from .roles import ROLES
+from .templates import template_bytes, templates_in
 
 
 @contextmanager
@@ -30,12 +32,16 @@ def _naming(role: str, path: str) -> Iterator[None]:
         raise InputError(f"the {ROLES[role].noun} {path}: {error}") from None
 
 
+def _content(role: str, path: str) -> bytes:
+    return template_bytes(path) if role in ROLES and ROLES[role].content == "templates" else read_file(path)
+
+
 def companions(paths: Mapping[str, str]) -> dict[str, File]:
     """Records of the right view, label image and calibration that go with an image."""
     files = {}
     for role, path in paths.items():
         with _naming(role, path):
-            files[role] = File(path=path, sha256=content_hash(read_file(path)))
+            files[role] = File(path=path, sha256=content_hash(_content(role, path)))
     return files
 
 
@@ -44,12 +50,12 @@ def array_file(data: bytes) -> File:
     return File(path="array", sha256=content_hash(data), data=base64.b64encode(data).decode())
 
 
-def _checked(file: File, what: str) -> bytes:
+def _checked(file: File, what: str, role: str = "") -> bytes:
     if file.data:
         return base64.b64decode(file.data)
     if not Path(file.path).exists():
         raise InputError(f"the {what} {file.path} is gone (not found)")
-    data = read_file(file.path)
+    data = _content(role, file.path)
     if content_hash(data) != file.sha256:
         raise InputError(f"the {what} {file.path} has changed since the document was made")
     return data
@@ -92,7 +98,7 @@ class Sources:
         return Image.of(pixels, self.megapixels)
 
     def _read(self, role: str) -> bytes:
-        return _checked(self.inputs[role], ROLES[role].noun)
+        return _checked(self.inputs[role], ROLES[role].noun, role)
 
     def add_hints(self, more: Sequence[Hint]) -> None:
         """A file of hints takes the place of those that a document brought, and then travels in the document itself."""
@@ -111,6 +117,9 @@ class Sources:
 
     def calibration(self) -> str | None:
         return self._read("calib").decode("utf-8-sig", "replace") if "calib" in self.inputs else None
+
+    def templates(self) -> list[Template]:
+        return templates_in(self._read("template")) if "template" in self.inputs else []
 
     def labels(self) -> np.ndarray:
         data = self._read("regions")

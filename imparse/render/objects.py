@@ -14,6 +14,7 @@ from imparse.stages.objects.patches import placing, sides
 
 from . import canvas
 from .canvas import Key
+from .templates import mark_templates, paint_templates
 
 _COLOURS = {"face": canvas.ORANGE, "text": canvas.SKY}
 _MOST_LABELS = 16  # more would hide the picture
@@ -69,7 +70,8 @@ def _write_labels(picture: np.ndarray, objects: Sequence[Object], taken: list[np
 
 def mark_objects(picture: np.ndarray, objects: Sequence[Object], rejected: Sequence[Object] = ()) -> list[Key]:
     """Outline faces and text on a picture of the working size, and label them with their gains. Returns the legend."""
-    width, keys = 1.6 * canvas.pen(picture.shape), []
+    width, keys = 1.6 * canvas.pen(picture.shape), mark_templates(picture, objects)
+    objects = [entry for entry in objects if entry.kind != "template"]
     for kind, colour in _COLOURS.items():
         if outlines := [entry.polygon for entry in objects if entry.kind == kind]:
             smallest = min(np.ptp(outline, axis=0).min() for outline in outlines)
@@ -121,15 +123,16 @@ def objects_panel(view: View) -> tuple[np.ndarray, list[Key]]:
     """The photo with its accepted and rejected proposals."""
     picture = view.image.rgb.copy()
     keys = mark_objects(picture, view.working.objects or [], view.working.rejected or [])
-    return picture, [*keys, Key("numbers: log odds against the region models" if keys else "none proposed", canvas.INK, "none")]
+    return picture, [*keys, Key("numbers: gains, in nats" if keys else "none proposed", canvas.INK, "none")]
 
 
 def draw_objects(view: View) -> np.ndarray:
     """The proposals on the photo and, beside it, the accepted ones as their models draw them."""
     picture, keys = objects_panel(view)
-    panels = [canvas.captioned(picture, "Faces and text", keys)]
+    panels = [canvas.captioned(picture, "Objects", keys)]
     if view.working.objects:
         synthesis = canvas.faded(view.image.rgb, 0.25)
         paint_objects(synthesis, view.working.objects)
+        paint_templates(synthesis, view.working.objects)
         panels.append(canvas.captioned(synthesis, "Drawn from their models"))
     return canvas.beside(panels)

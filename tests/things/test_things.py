@@ -120,3 +120,14 @@ def test_a_count_keeps_the_subject_before_one_background(astronaut, count):
 def test_a_setting_keeps_layers_of_regions():
     result = imparse.layers(SAMPLES / "astronaut.jpg", settings={"layers.surfaces": "regions"})
     assert result.things is None and surface_at(result, ASTRONAUT["hair"]).id != surface_at(result, ASTRONAUT["sleeve"]).id
+
+
+@pytest.mark.parametrize("pipeline", ["default", "classical"])
+def test_a_found_template_is_a_layer_under_the_users_name(pipeline):
+    anchor = imparse.learn(SAMPLES / "templates/anchors", "my anchor", pipeline=pipeline)
+    result = imparse.layers(SAMPLES / "templates/flotsam.jpg", template=anchor, pipeline=pipeline)
+    boxes = [item.box for item in result.objects if item.kind == "template"]
+    named = [thing for thing in result.things if thing.name == "my anchor"]
+    assert len(named) == len(boxes) > 0 and {thing.id for thing in named} <= {surface.thing for surface in result.layers.surfaces}
+    assert all(min(abs(thing.box - box).max() / box[2:].max() for box in boxes) < 0.3 for thing in named)
+    assert all(thing.area < 0.7 * thing.box[2:].prod() for thing in named)

@@ -27,7 +27,7 @@ def place_overlays(
         return Overlay(kind=kind, id=identifier, rank=int(ranks[over - 1].max(initial=-1)) + 1, over=over.tolist())
 
     overlays = [place("curve", c.id, _showing(c.points, ridge)) for c in (curves.curves if curves else [])]
-    return overlays + [place(item.kind, item.id, _inside(item.polygon)) for item in objects or []]
+    return overlays + [place(item.kind, item.id, _inside(item.polygon)) for item in objects or [] if item.kind != "template"]
 
 
 def _showing(points: np.ndarray, ridge: np.ndarray) -> np.ndarray:

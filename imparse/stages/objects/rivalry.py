@@ -17,6 +17,7 @@ _EMBLEM = 0.08  # of the picture's side
 def entrants(proposals: Sequence[Object], shape: tuple[int, int]) -> dict[str, Rival]:
     """By node name. Text explains its glyphs' outlines. A face explains none: it may be a region too."""
     rivals = {}
+    proposals = [item for item in proposals if item.kind != "template"]  # those compete as things
     for item in proposals:
         if not _is_emblem(item, shape) and (item.gain > 0 or (item.gain > _HOPELESS and not _overlaps(item, proposals))):
             rings, explains = (item.lettering and item.lettering.glyphs) or [item.polygon], float(isinstance(item, TextObject))
@@ -28,6 +29,7 @@ def entrants(proposals: Sequence[Object], shape: tuple[int, int]) -> dict[str, R
 
 def occupied(proposals: Sequence[Object], shape: tuple[int, int]) -> list[np.ndarray]:
     """The polygons within which an accepted object explains any line."""
+    proposals = [item for item in proposals if item.kind != "template"]
     return [item.polygon.astype(np.float32) for item in proposals if item.gain > 0 and not _is_emblem(item, shape)]
 
 

@@ -5,11 +5,13 @@ from typing import Annotated
 from msgspec import Meta
 
 from imparse.stages.options import Count, Options, Positive, Share, Weight
+from imparse.stages.templates.settings import TemplateSettings
 
 Odds = Annotated[float, Meta(ge=-1e6, le=1e6)]
 
 
 class ObjectSettings(Options, frozen=True):
+    templates: TemplateSettings = TemplateSettings()
     faces: bool = True
     """Whether to look for faces."""
     smallest_face: Annotated[float, Meta(ge=10, le=1e6)] = 20.0

@@ -14,6 +14,7 @@ WEIGHTS = {
     "named": {"constant": -1.79, "name": 0.39, "quality": 0.62, "outline": 1.4, "size": 0.32, "inside": -0.89},
     "nameless": {"constant": -3.3, "outline": 1.67, "size": 0.25, "subject": 5.66, "claimed": -5.47},
 }
+_OWN_TEMPLATE = 1.5  # nats, so that the user's name wins where the detector has one too
 _HOST = 6  # a named thing so many times as large as a nameless one may just be what that lies on
 
 
@@ -49,6 +50,6 @@ def signs(proposals: Sequence[Proposal], covers: np.ndarray, evidence: Evidence)
 
 def log_odds(proposals: Sequence[Proposal], covers: np.ndarray, evidence: Evidence) -> np.ndarray:
     values = signs(proposals, covers, evidence)
-    return np.array(
+    return _OWN_TEMPLATE * np.array([one.origin == "template" for one in proposals]) + np.array(
         [sum(weight * values[name][i] for name, weight in WEIGHTS[family(one)].items()) for i, one in enumerate(proposals)]
     )

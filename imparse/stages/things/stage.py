@@ -21,6 +21,7 @@ from imparse.stages.regions.stage import describe_numbered
 from .chain import anneal, greedy, other_readings
 from .context import judge_faces, with_marks
 from .describing import Whole, describe_things
+from .found_templates import template_proposals
 from .geometry import shapes_of
 from .grouping import recut
 from .hinting import follow
@@ -55,6 +56,7 @@ def find_things(
     pointers: Sequence[Pointer] = (),
 ) -> Things:
     """Give each pixel of a photo to one thing or one stretch of stuff. `regions` holds the ids of the regions stage's."""
+    sight = sight.with_proposals(template_proposals(sight.heads, objects, image.shape))
     problem = problem_of(sight, objects, settings)
     best, chain = anneal(rng, problem.posterior, problem.offers, greedy(problem.posterior), settings.steps)
     if pointers:
