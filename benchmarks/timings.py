@@ -16,8 +16,8 @@ from PIL import Image
 
 SAMPLES = Path(__file__).parent.parent / "sample_images"
 SIZES = {"0.15 MP": (480, 320), "1 MP": (1224, 816), "12 MP": (4242, 2828)}
-COMMANDS = ("parse", "sketch", "regions", "objects", "curves", "layers", "depth")
-FORMS = ("svg", "ora", "ply", "coco", "csv", "graphml", "html")
+COMMANDS = ("parse", "sketch", "regions", "objects", "curves", "things", "layers", "depth")
+FORMS = ("svg", "ora", "png", "ply", "coco", "csv", "graphml", "html")
 
 
 def photo(folder: Path, size: tuple[int, int], sample: str = "coffee.jpg") -> Path:

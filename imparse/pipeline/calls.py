@@ -81,6 +81,10 @@ def regions(run: Context) -> Found:
     return Found(sections)
 
 
+def look_for_things(run: Context) -> object:
+    return "regions" not in run.sources.inputs and run.nearness and run.detections
+
+
 def things(run: Context) -> Found:
     from imparse.stages.things.geometry import is_laid_out
     from imparse.stages.things.pointing import pointers_of

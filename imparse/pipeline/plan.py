@@ -76,6 +76,7 @@ def recipe_keys(plan: Plan, settings: dict[str, Any], hashes: dict[str, str]) ->
         own = [
             (
                 settings[stage.name],
+                stage.borrows(settings),
                 [hashes.get(role) for role in (*stage.inputs, f"{stage.hints} hints")],
                 [fingerprint(model) for model in stage.models],
             )

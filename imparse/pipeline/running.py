@@ -107,16 +107,20 @@ class _Progress:
             ready = [stage for stage in waiting if not set(self.plan.reads(stage)) & set(waiting)]
             if any("depth" in self.plan.reads(stage) for stage in ready):
                 restore_maps(self.view, self.stored)
-            for stage, found in zip(ready, side_by_side([partial(self._call, stage) for stage in ready]), strict=True):
+            ahead = [partial(prepare, self._context(stage)) for stage in waiting if (prepare := STAGES[stage].prepare)]
+            results: list[Any] = side_by_side([*ahead, *(partial(self._call, stage) for stage in ready)])
+            for stage, found in zip(ready, results[len(ahead) :], strict=True):
                 self._add(
                     stage, found, Recipe(key=keys[stage], built_on=self.plan.stages[stage], warnings=found.warnings or None)
                 )
 
+    def _context(self, stage: str) -> Context:
+        rivals, reads = self.rivals if stage in self.plan.joint else {}, _sections(self.plan.reads(stage))
+        return Context(stage, self.view.sources, self.settings, self.view, reads, rivals, self.measurements)
+
     def _call(self, stage: str) -> Found:
         start, view = time.perf_counter(), self.view
-        rivals = self.rivals if stage in self.plan.joint else {}
-        context = Context(stage, view.sources, self.settings, view, _sections(self.plan.reads(stage)), rivals, self.measurements)
-        call = partial(STAGES[stage].call, context)
+        call = partial(STAGES[stage].call, self._context(stage))
         # A stage that only a hint further on makes run again gives what it gave before.
         same = f"{stage} {self.plan.joint} {msgspec.json.encode(self.settings)!r} {view.sources.inputs}"
         found = self.measurements.once(same, call) if stage in self.plan.joint and not STAGES[stage].hints else call()

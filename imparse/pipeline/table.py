@@ -55,6 +55,10 @@ class Stage(NamedTuple):
     """Its command's own options, by their names in `cli/options.py`."""
     examples: tuple[str, ...] = ()
     follows: Follows | None = None
+    borrows: Callable[[dict[str, Any]], Any] = lambda settings: None
+    """The settings of other stages on which its result depends."""
+    prepare: Callable[[Context], object] | None = None
+    """Takes its slow measurements while the stages before it run."""
     in_parse: bool = True
     brightened: bool = True
     """Whether it sees a dark image brightened. One whose result is the pixels themselves must not."""
@@ -126,6 +130,8 @@ _TABLE = (
         calls.things,
         sections=("things", "scene"),
         needs=_things_need,
+        borrows=lambda settings: settings["layers"] | {"count": 0, "alternatives": 0},  # that field groups a drawing's regions
+        prepare=calls.look_for_things,
         hints="thing",
         models=("cues", *_TRUNK, "detr-resnet-50", "detector-ranges", "scene", "masks"),
         options=("regions", "steps", "alternatives", "template", "thing", "hints"),

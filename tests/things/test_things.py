@@ -131,3 +131,9 @@ def test_a_found_template_is_a_layer_under_the_users_name(pipeline):
     assert len(named) == len(boxes) > 0 and {thing.id for thing in named} <= {surface.thing for surface in result.layers.surfaces}
     assert all(min(abs(thing.box - box).max() / box[2:].max() for box in boxes) < 0.3 for thing in named)
     assert all(thing.area < 0.7 * thing.box[2:].prod() for thing in named)
+
+
+def test_shapes_are_grouped_again_when_the_layers_settings_change_but_not_for_a_count():
+    before = imparse.layers(scene(zoom=2))
+    assert imparse.layers(before, count=2).things is before.things
+    assert len(imparse.layers(before, settings={"layers.reunion": 100}).things) > len(before.things)

@@ -20,15 +20,14 @@ from imparse.stages.regions.stage import describe_numbered
 
 from .chain import anneal, greedy, other_readings
 from .context import judge_faces, with_marks
-from .describing import Whole, describe_things
+from .describing import describe_things
 from .found_templates import template_proposals
 from .geometry import shapes_of
-from .grouping import recut
 from .hinting import follow
 from .pointing import Pointer
 from .problem import Sight, problem_of
 from .settings import ThingSettings
-from .shape_hints import hinted_shapes
+from .shape_hints import follow_in_shapes
 from .wholes import Division, divide
 
 
@@ -88,36 +87,17 @@ def find_shapes(
     wholes, scene = shapes_of(groups, labels, regions, partition), Scene(source="geometry" if partition else "labels")
     if not pointers:
         return Things(describe_things(wholes, regions), scene, regions, partition, [])
-    numbers = np.zeros(labels.max() + 1, np.int32)
-    for number, whole in enumerate(wholes, 1):
-        numbers[[region for region in whole.regions if region < len(numbers)]] = number
-    shapes = numbers[labels]
-    hinted = hinted_shapes(shapes, labels, pointers)
-    cut, owners, _, origins = recut(hinted, np.zeros_like(labels), labels, pointers)
-    wholes = [
-        *wholes[: shapes.max()],
-        *(Whole("thing", [], 1.0, name=pointer.name) for pointer in pointers),
-        Whole("stuff", [], 1.0),
-    ]
-    members = [np.flatnonzero(owners == number % len(wholes)) for number in range(1, len(wholes) + 1)]
-    wholes = [
-        replace_fields(whole, subject=whole.subject or _takes_subject(shapes, hinted == number, wholes))
-        for number, whole in enumerate(wholes, 1)
-    ]
+    division = follow_in_shapes(wholes, labels, pointers)
     if partition:
-        division = Division(
-            cut, origins, [replace_fields(whole, regions=(own + 1).tolist()) for whole, own in zip(wholes, members, strict=True)]
-        )
         things, regions = _described(image, division)
         return Things(things, scene, regions, replace(partition, borders=_borders(division, things, partition)), [])
-    wholes = [replace_fields(whole, regions=np.unique(origins[own]).tolist()) for whole, own in zip(wholes, members, strict=True)]
+    wholes = [
+        replace_fields(whole, regions=np.unique(division.origins[np.array(whole.regions, int) - 1]).tolist())
+        for whole in division.wholes
+    ]
     if sum(len(whole.regions) for whole in wholes) != len(regions):
         raise InputError("the hints would cut a region of your label image; part it there instead")
     return Things(describe_things(wholes, regions), scene, regions, None, [])
-
-
-def _takes_subject(shapes: np.ndarray, mask: np.ndarray, wholes: list[Whole]) -> bool:
-    return bool(mask.any() and wholes[np.bincount(shapes[mask]).argmax() - 1].subject)
 
 
 def _described(image: Image, division: Division) -> tuple[list[Thing], list[Region]]:
