@@ -5,6 +5,7 @@ Pictures are (rows, columns, 3) uint8 RGB. Drawing functions change them in plac
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
@@ -93,6 +94,10 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 @lru_cache(512)
 def _lettering(text: str, size: int) -> np.ndarray:
     """The cover of a line of text. It is set three times as large, since small type has its spaces rounded away."""
+    plain = (letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
+    text = "".join(
+        letter if " " <= letter <= "~" else " " if letter.isspace() else "?" for letter in plain
+    )  # all that the font has
     mask = Image.new("L", (3 * (int(_font(3 * size).getlength(text) / 3) + 2), 3 * round(size * 1.3)))
     ImageDraw.Draw(mask).text((3, 0), text, 255, _font(3 * size))
     return (np.asarray(mask.reduce(3), np.float32) / 255) ** 0.8
@@ -111,7 +116,7 @@ def write(
     centred: bool = False,
     plate: Colour | None = None,
 ) -> None:
-    """One line of ASCII text, with `at` at the middle of its left end or at its centre, moved inside the picture if need be."""
+    """One line of text, with `at` at the middle of its left end or at its centre, moved inside the picture if need be."""
     cover = _lettering(text, round(size))[: picture.shape[0], : picture.shape[1]]
     rows, columns = cover.shape
     left = min(max(round(at[0] - centred * columns / 2), 0), picture.shape[1] - columns)

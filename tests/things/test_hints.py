@@ -117,3 +117,14 @@ def test_hints_join_a_users_regions_but_do_not_cut_them():
     ) == [[1, 2], [3]]
     with pytest.raises(imparse.InputError, match="would cut a region"):
         imparse.things(scene(), regions=labels, thing=[[(5, 5)], [(5, 100)]])
+
+
+def test_any_name_stays_text_in_every_picture_and_export(drawing, tmp_path):
+    name = "../<b>Zoë</b>\n猫\x00"
+    result = imparse.layers(drawing, hints=[{"kind": "thing", "points": [[240, 180]], "name": name}])
+    result.save(tmp_path / "out")
+    files = [path for form in ("svg", "ora", "png", "graphml", "html") for path in result.export(form, tmp_path / "out")]
+    assert name in [thing.name for thing in imparse.load(tmp_path / "out").things] and list(tmp_path.iterdir()) == [
+        tmp_path / "out"
+    ]
+    assert not [path.name for path in files if b"<b>Zo" in path.read_bytes()]
