@@ -1,8 +1,12 @@
 import shutil
+import signal
 
 import pytest
 
 from tests.support import SAMPLES, imparse, save, scene
+
+# A background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

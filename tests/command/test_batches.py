@@ -31,11 +31,7 @@ def out(batch_folder, request, monkeypatch):
 
 def under_way(out, *more):
     """A run that has written its first result."""
-    words = [*COMMAND, "regions", "in", "-o", out, "--jobs", "2", *more]
-    # A background job ignores Ctrl-C, and its children would inherit that.
-    run = subprocess.Popen(
-        words, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
+    run = subprocess.Popen([*COMMAND, "regions", "in", "-o", out, "--jobs", "2", *more], stderr=subprocess.PIPE, text=True)
     for _ in range(12000):
         if any(Path(out).glob("*/parse.json")) or run.poll() is not None:
             break

@@ -94,7 +94,7 @@ def test_the_server_keeps_to_itself(drawing):
             assert request(address, path)[0] in (400, 404)
         assert correct(address, "pick", DISC)
         server.send_signal(signal.SIGINT)
-        assert server.wait() == 0 and "without saving" in server.stderr.read()
+        assert server.wait(60) == 0 and "without saving" in server.stderr.read()
     assert "hints" not in saved(RESULT)
 
 
