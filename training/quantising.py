@@ -17,11 +17,13 @@ def export_8_bit(
     calibration: quantization.CalibrationDataReader,
     stays_exact: Callable[[str], bool],
     target: Path,
+    batches: bool = False,
 ) -> None:
-    """The network takes one RGB "image" of any size. Nodes whose names `stays_exact` accepts keep floating point."""
+    """The network takes one RGB "image" of any size, or `batches`. Nodes whose names `stays_exact` accepts stay floats."""
     with tempfile.TemporaryDirectory() as scratch:
         full, sample = f"{scratch}/full.onnx", (torch.zeros(1, 3, 64, 64),)
         axes = {name: {2: f"{name}_rows", 3: f"{name}_columns"} for name in ["image", *outputs]}
+        axes = {name: free | {0: "count"} for name, free in axes.items()} if batches else axes
         torch.onnx.export(network, sample, full, input_names=["image"], output_names=outputs, dynamic_axes=axes, dynamo=False)
         quantization.quantize_static(
             full,

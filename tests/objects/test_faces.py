@@ -7,11 +7,12 @@ from skimage import data
 
 from imparse.image import Image
 from imparse.render.objects import paint_objects
-from imparse.stages.objects.cascade import Proposal
+from imparse.stages.objects import witness
 from imparse.stages.objects.face import judge_face
 from imparse.stages.objects.generic import region_cost
+from imparse.stages.objects.proposer import Proposal
 from imparse.stages.objects.settings import ObjectSettings
-from tests.objects.drawing import accepted, portrait
+from tests.objects.drawing import accepted, portrait, sign
 
 
 @pytest.mark.parametrize("zoom", [0.3, 1, 2])
@@ -20,15 +21,58 @@ def test_a_face_is_found_once_at_any_size(zoom):
     assert np.hypot(*(face.polygon.mean(0) / zoom - [104, 118])) < 12
 
 
-def test_the_model_favours_a_face_and_overrules_the_same_votes_on_texture():
+@pytest.mark.parametrize("degrees", [-40, -20, 30])
+def test_a_tilted_face_is_found_with_its_tilt(degrees):
+    turn = cv2.getRotationMatrix2D((104, 118), -degrees, 1)
+    (face,) = accepted(cv2.warpAffine(portrait(), turn, (220, 256), borderValue=(160, 150, 140)), text=False)
+    across = face.face.corners[1] - face.face.corners[0]
+    assert np.degrees(np.arctan2(across[1], across[0])) == pytest.approx(degrees, abs=15)
+
+
+def test_a_face_in_profile_is_found():
+    faces = accepted(np.dstack([data.camera()[:300, 100:400]] * 3), text=False)
+    assert max(faces, key=lambda face: face.gain).polygon.mean(0) == pytest.approx([125, 140], abs=15)
+
+
+def test_a_face_of_a_dozen_working_pixels_is_judged_in_the_source():
+    rgb = np.full((900, 1200, 3), 130, np.uint8)
+    rgb[500:628, 700:810] = cv2.resize(portrait(), (110, 128), interpolation=cv2.INTER_AREA)
+    (face,) = accepted(rgb, megapixels=0.08, text=False)
+    assert face.polygon.mean(0) * 1200 / 327 == pytest.approx([752, 559], abs=10)
+
+
+def test_buttons_coins_and_words_are_not_faces():
+    buttons = data.coffee().copy()
+    for x, radius in ((60, 45), (500, 28)):
+        cv2.circle(buttons, (x, 70), radius, (205, 200, 190), -1, cv2.LINE_AA)
+        for offset in np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)]) * (radius // 3):
+            cv2.circle(buttons, (x + offset[0], 70 + offset[1]), radius // 7, (30, 30, 30), -1, cv2.LINE_AA)
+    for rgb in (buttons, np.dstack([data.coins()] * 3), sign(["Noel 808 @ oOo", "Goose & Co"])[0]):
+        assert not accepted(rgb, text=False)
+
+
+def test_gravel_holds_one_doubtful_face_at_most():
+    assert [face.gain < 1 for face in accepted(np.dstack([data.gravel()] * 3), text=False)] in ([], [True])
+
+
+def test_the_model_favours_a_face_and_overrules_the_same_evidence_on_texture():
+    settings = ObjectSettings(witness_weight=0)
+    evidence = -settings.face_prior / settings.proposer_weight  # leaves the odds even
+
     def judged(rgb):
         image = Image.of(rgb)
-        return judge_face(image.rgb, image.grey, Proposal(np.array([104.0, 115.0]), 98, 14), ObjectSettings())
+        return judge_face(image.rgb, image.grey, Proposal(np.array([104.0, 119.0]), 94, 0, evidence), settings)
 
     face, gravel = judged(portrait()), judged(cv2.cvtColor(cv2.GaussianBlur(data.gravel(), (0, 0), 3), cv2.COLOR_GRAY2RGB))
     assert face.prior == gravel.prior
     assert face.gain > 0 > gravel.gain
     assert gravel.rival == "texture"
+
+
+def test_the_cascades_vouch_for_a_frontal_face_and_not_for_gravel():
+    proposal = Proposal(np.array([104.0, 119.0]), 94, 0, 0)
+    assert witness.testimony(Image.of(portrait()).grey, proposal) > 2
+    assert witness.testimony(data.gravel(), proposal) == 0
 
 
 def test_the_coefficients_draw_the_face_back():

@@ -62,7 +62,7 @@ def test_faces(data, capsys):
     made, shipped = np.load("faces.npz"), np.load(WEIGHTS / "faces.npz")
     for name, part in shipped.items():
         assert made[name].shape == part.shape and np.isfinite(made[name]).all()
-    assert re.search(r"face_prior -?\d.*vote_weight -?\d.*face_weight -?\d", capsys.readouterr().out)
+    assert re.search(r"face_prior -?\d.*proposer_weight -?\d.*face_weight -?\d", capsys.readouterr().out)
 
 
 def test_regions(data, capsys):

@@ -10,16 +10,18 @@ import cv2
 import numpy as np
 
 from imparse.document.objects import Face, FaceObject, Object
+from imparse.image import Image
 from imparse.runtime.store import path_of
 
-from .cascade import Proposal
 from .generic import gaussian_cost, region_cost
 from .patches import bounding_box, cut, placed, rectangle
+from .proposer import Proposal, propose_faces
 from .settings import ObjectSettings
+from .witness import testimony
 
 SIZE = (20, 24)
 """The model's width and height in pixels."""
-_SPAN = 0.8  # the model's width as a share of the cascade's square
+_SPAN = 0.84  # the model's width as a share of the face's
 _VIEW = 40  # the side of the view in which poses are tried, at the model's resolution
 _HALF = np.array(SIZE) / 2
 RADIUS = np.hypot(*((np.indices(SIZE[::-1]).T[..., ::-1] + 0.5) / _HALF - 1).T)
@@ -66,7 +68,7 @@ def face_cost(model: FaceModel, pixels: np.ndarray) -> float:
 @cache
 def _poses() -> tuple[np.ndarray, np.ndarray]:
     """The frames that are tried within a view, and the points of the view that each reads."""
-    shifts, scales, turns = (-1.0, 0.0, 1.0), (0.92, 1.0, 1.08), (-0.3, -0.15, 0.0, 0.15, 0.3)
+    shifts, scales, turns = (-1.0, 0.0, 1.0), (0.92, 1.0, 1.08), (-0.12, 0.0, 0.12)
     frames = [
         rectangle(np.array([x, y]) + (_VIEW - 1) / 2, SIZE[0] * scale, SIZE[1] * scale, turn)
         for x, y, scale, turn in itertools.product(shifts, shifts, scales, turns)
@@ -74,15 +76,16 @@ def _poses() -> tuple[np.ndarray, np.ndarray]:
     return np.array(frames), np.array([placed(np.argwhere(INSIDE)[:, ::-1], frame, SIZE) for frame in frames], np.float32)
 
 
-def upright_frame(proposal: Proposal) -> np.ndarray:
+def proposed_frame(proposal: Proposal) -> np.ndarray:
     width = _SPAN * proposal.size
-    return rectangle(proposal.centre + np.array([0, 0.05 * proposal.size]), width, width * SIZE[1] / SIZE[0])
+    return rectangle(proposal.centre, width, width * SIZE[1] / SIZE[0], proposal.angle)
 
 
 def best_frame(model: FaceModel, grey: np.ndarray, proposal: Proposal) -> np.ndarray:
     """The corners of the position, size and tilt near the proposal at which the model fits best."""
     side = 2 * _VIEW
-    around = rectangle(upright_frame(proposal).mean(0), *[_SPAN * proposal.size * _VIEW / SIZE[0]] * 2)
+    span = _SPAN * proposal.size * _VIEW / SIZE[0]
+    around = rectangle(proposal.centre, span, span, proposal.angle)
     view = cv2.GaussianBlur(cut(grey, around, (side, side)).astype(np.float32), (0, 0), 0.8)
     frames, points = _poses()
     distances = _explain(model, cv2.remap(view, 2 * points + 0.5, None, cv2.INTER_LINEAR))[1]
@@ -100,7 +103,9 @@ def judge_face(rgb: np.ndarray, grey: np.ndarray, proposal: Proposal, settings: 
     corners = best_frame(model, grey, proposal)
     patch, colours = cut(grey, corners, SIZE), cut(rgb, corners, SIZE)[INSIDE]
     ratio, rival = likelihood_ratio(model, patch)
-    prior = settings.face_prior + settings.vote_weight * float(np.log(proposal.votes))
+    prior = settings.face_prior + settings.proposer_weight * proposal.evidence - settings.blur_weight * proposal.blur
+    if settings.witness_weight:
+        prior += settings.witness_weight * testimony(grey, proposal)
     pixels = patch[INSIDE].astype(np.float32)
     face = Face(
         corners=corners,
@@ -112,6 +117,15 @@ def judge_face(rgb: np.ndarray, grey: np.ndarray, proposal: Proposal, settings: 
     oval = placed(_HALF - 0.5 + 1.2 * _HALF * np.column_stack([np.cos(turn), np.sin(turn)]), corners, SIZE)
     gain = prior + settings.face_weight * ratio
     return FaceObject(id=1, box=bounding_box(oval), polygon=oval, gain=gain, prior=prior, rival=rival, face=face)
+
+
+def find_faces(image: Image, settings: ObjectSettings) -> list[Object]:
+    """Every proposed face, in pixels of the working size. They are judged in the source."""
+    proposals = propose_faces(image, settings)
+    if not proposals:
+        return []
+    grey = cv2.cvtColor(image.source, cv2.COLOR_RGB2GRAY)
+    return image.frame.to_working([judge_face(image.source, grey, proposal, settings) for proposal in proposals])
 
 
 def drawn_face(face: Face) -> np.ndarray:

@@ -14,15 +14,19 @@ class ObjectSettings(Options, frozen=True):
     templates: TemplateSettings = TemplateSettings()
     faces: bool = True
     """Whether to look for faces."""
-    smallest_face: Annotated[float, Meta(ge=10, le=1e6)] = 20.0
-    """In pixels of the working size. The cascade's time falls with the square of this."""
-    face_step: Annotated[float, Meta(ge=1.02, le=2)] = 1.2
+    smallest_face: Annotated[float, Meta(ge=10, le=1e6)] = 12.0
+    """In pixels of the working size. The scan's time falls with the square of this."""
+    face_step: Annotated[float, Meta(ge=1.02, le=2)] = 1.5
     """The ratio between the sizes at which faces are sought."""
-    face_prior: Odds = -5.36
-    """Log odds of a face that has no votes. Raise it to accept more. Fitted with the next two by `training.faces`."""
-    vote_weight: Weight = 2.56
-    """Nats for each unit of the logarithm of the cascades' votes."""
-    face_weight: Weight = 0.0193
+    face_prior: Odds = -4.08
+    """Log odds of a face without evidence. Raise it to accept more. Fitted with the next four by `training.faces`."""
+    proposer_weight: Weight = 0.911
+    """Nats for each unit of the verifier's evidence."""
+    blur_weight: Weight = 0.909
+    """Nats against a face for each unit of the logarithm of how far it falls short of 32 pixels."""
+    witness_weight: Weight = 0.326
+    """Nats for each unit of the logarithm of the votes of OpenCV's frontal cascades. With 0 they are not loaded."""
+    face_weight: Weight = 0.00219
     """Tempers the face model's log likelihood ratio, since pixels are not independent."""
 
     text: bool = True

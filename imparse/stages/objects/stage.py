@@ -10,8 +10,7 @@ from msgspec.structs import replace
 from imparse.document.objects import Object
 from imparse.image import Image
 
-from .cascade import propose_faces
-from .face import judge_face
+from .face import find_faces
 from .order import in_reading_order
 from .patches import bounding_box, distinct
 from .settings import ObjectSettings
@@ -31,8 +30,7 @@ def find_objects(image: Image, settings: ObjectSettings) -> FoundObjects:
     lines, warnings = find_text(image, settings) if settings.text else ([], [])
     kept = _best(lines, image)
     if settings.faces:
-        proposals = propose_faces(image.grey, settings.smallest_face, settings.face_step)
-        kept += _best([judge_face(image.rgb, image.grey, proposal, settings) for proposal in proposals], image)
+        kept += _best(find_faces(image, settings), image)
     ordered = in_reading_order([entry for entry in kept if entry.gain > 0]) + [entry for entry in kept if entry.gain <= 0]
     return FoundObjects([replace(entry, id=number) for number, entry in enumerate(ordered, 1)], warnings)
 
