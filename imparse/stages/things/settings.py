@@ -24,8 +24,8 @@ class ThingSettings(Options, frozen=True):
     """Per pixel of a thing's outline in a 481 x 321 picture, the worth of the boundary cue along it. Fitted."""
     jump: Weight = 0.0003
     """Per such pixel, the cost of a jump in depth inside a thing. Fitted."""
-    lone_face: Weight = 6.0
-    """What a face loses of its gain if it lies on no person and in no picture. Set by eye."""
+    lone_face: Weight = 2.5
+    """What a face loses of its gain if it lies on no person and in no picture. More than nearly any false face gains."""
 
     naming: Share = 0.55
     """The detector's chance below which a thing has no name. Set on the photos that were kept aside."""
