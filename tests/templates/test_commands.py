@@ -35,7 +35,9 @@ def test_found_objects_and_their_parts_reach_the_document_the_graph_and_the_expo
     assert {("template/1", f"template-part/{part['id']}") for part in document["objects"][0]["parts"]} <= parts
     assert Path("out/flotsam.jpg/objects.png").exists()
     imparse("export out --to coco")
-    assert [entry["name"] for entry in json.loads(Path("out/coco.json").read_bytes())["annotations"]] == ["ancre à jas"] * 3
+    coco = json.loads(Path("out/coco.json").read_bytes())
+    names = {category["id"]: category["name"] for category in coco["categories"]}
+    assert [names[entry["category_id"]] for entry in coco["annotations"]] == ["ancre à jas"] * 3
 
     template.write_text(json.dumps(json.loads(template.read_bytes()) | {"name": "other"}))
     imparse("find flotsam.jpg --template templates --pipeline classical -o out")
