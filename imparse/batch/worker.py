@@ -7,12 +7,10 @@ import logging
 import os
 import pickle
 import sys
-import threading
 import warnings
 from functools import cache
-from queue import SimpleQueue
-from typing import Any, BinaryIO
 
+from imparse.runtime.lifeline import orders
 from imparse.runtime.messages import send_to_standard_error
 
 from .jobs import Job, Outcome, Request, failed
@@ -50,23 +48,9 @@ def run_job(threads: int, log_level: int, request: Request, job: Job) -> list[Ou
     return work(request, job)
 
 
-def _listen(pipe: BinaryIO, inbox: SimpleQueue[Any]) -> None:
-    """Stop at once when the command has gone, even in the middle of a job, so that nothing writes behind its back."""
-    try:
-        while True:
-            inbox.put(pickle.load(pipe))
-    finally:
-        os._exit(0)
-
-
 def serve(threads: int, log_level: int) -> None:
-    pipe = os.fdopen(os.dup(0), "rb")
-    outbox = os.fdopen(os.dup(1), "wb")
-    # Libraries look at standard input as they load. On Windows that blocks for as long as another thread is reading it.
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    inbox, outbox = orders(), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not get among the outcomes
-    inbox: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=[pipe, inbox], daemon=True).start()
     while True:
         pickle.dump(run_job(threads, log_level, *inbox.get()), outbox)
         outbox.flush()

@@ -14,6 +14,7 @@ from imparse.errors import ImparseError, ModelError
 
 from .conversion import detector, trunk
 from .files import content_hash, write_file
+from .lifeline import orders
 from .manifest import Model, models
 from .store import WAYS_OUT, path_of, place_of
 
@@ -65,4 +66,4 @@ def main(name: str, folder: str, keep_in: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(*orders().get())

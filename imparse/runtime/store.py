@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import pickle
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -64,16 +65,19 @@ def _fetch(name: str, folder: str, keep_in: str) -> None:
         logger.info("fetching %s (%d MB, %s) from huggingface.co, once", model.source, round(model.size / 1e6), model.licence)
     quiet = not (logger.isEnabledFor(logging.INFO) and sys.stderr.isatty())
     client = {"HF_HOME": str(cache_folder() / "models" / "hub"), "HF_HUB_DISABLE_TELEMETRY": "1"}
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", "imparse.runtime.fetching", name, folder, keep_in],
-        stdin=subprocess.DEVNULL,
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "imparse.runtime.fetching"],
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL if quiet else None,
-        env=os.environ | client,
-        text=True,
-    )
-    if done.returncode:
-        raise ModelError(done.stdout.strip() or f"converting the model {model.source} failed (status {done.returncode})")
+        env=os.environ | client | {"PYTHONIOENCODING": "utf-8:backslashreplace"},
+    ) as child:
+        assert child.stdin and child.stdout
+        pickle.dump((name, folder, keep_in), child.stdin)
+        child.stdin.flush()  # and left open: the child stops when it closes
+        message, status = child.stdout.read().decode().strip(), child.wait()
+    if status:
+        raise ModelError(message or f"converting the model {model.source} failed (status {status})")
 
 
 def path_of(name: str) -> Path:

@@ -1,8 +1,12 @@
 """The model store, against a hub of our own on the loopback address."""
 
+import contextlib
 import http.server
 import os
+import queue
 import shutil
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -40,17 +44,20 @@ def hub(originals, fresh):
             self.model = next(
                 (name for name, model in PRETRAINED.items() if f"/{model.source}/resolve/{model.revision}/" in self.path), None
             )
+            server.asked.append((self.command, self.model))
             self.send_response(200 if self.model and server.state != "closed" else 403)
             if self.model and server.state != "closed":
                 self.send_header("X-Repo-Commit", PRETRAINED[self.model].revision)
                 self.send_header("ETag", PRETRAINED[self.model].sha256)
                 self.send_header("Content-Length", str(PRETRAINED[self.model].size))
             self.end_headers()
-            server.asked.append((self.command, self.model))
 
         def do_GET(self):
             self.do_HEAD()
-            if self.model and server.state != "closed":
+            if server.state == "stalled":
+                server.waiting.put(self.connection.dup())
+                server.released.wait()
+            elif self.model and server.state != "closed":
                 data = (originals / self.model / "model.safetensors").read_bytes()
                 self.wfile.write(data[::-1] if server.state == "wrong" else data)
 
@@ -59,9 +66,11 @@ def hub(originals, fresh):
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.state, server.asked = "open", []
+        server.waiting, server.released = queue.Queue(), threading.Event()
         fresh["HF_ENDPOINT"] = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
+        server.released.set()
         server.shutdown()
 
 
@@ -93,3 +102,14 @@ def test_without_the_hub_one_line_names_the_ways_out_and_they_work(hub, fresh, o
     next(Path("cache/models").glob("dinov2*.onnx")).write_bytes(b"cut off")
     assert imparse("things coffee.jpg", env=fresh | {"IMPARSE_MODELS": str(originals)}).stdout == wanted
     assert hub.asked == []
+
+
+@pytest.mark.parametrize("inputs", ["coffee.jpg", "coffee.jpg again.jpg"])
+def test_a_download_ends_with_the_command(hub, fresh, inputs):
+    hub.state = "stalled"
+    words = [sys.executable, "-m", "imparse", "things", *inputs.split(), "--jobs", "2", "-q"]
+    with subprocess.Popen(words, env=fresh, stdout=subprocess.DEVNULL) as command, hub.waiting.get(timeout=300) as connection:
+        command.kill()
+        connection.settimeout(60)
+        with contextlib.suppress(ConnectionResetError):
+            assert connection.recv(1) == b""
