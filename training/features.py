@@ -15,7 +15,7 @@ from training.arguments import trainer_parser
 
 PATCHES = 600
 # Cells for the detector, by set: the sets with one large thing in each photo do with fewer. 0 runs the trunk alone.
-CELLS = {"things": 400, "people": 300, "subjects": 200, "horses": 200, "rooms": 0, "stereo": 0, "photos": 0}
+CELLS = {"things": 400, "people": 300, "subjects": 200, "horses": 200, "rooms": 300, "stereo": 0, "photos": 0}
 KEPT_CHANNELS = {"fine": 24, "middle": 64}  # principal components; the full features would not fit in memory
 KEPT_QUERIES = 40
 TOKEN_STEP = 1 / 16  # tokens are stored as signed bytes
@@ -58,7 +58,7 @@ def measure(rgb: np.ndarray, cells: int, matrices: dict[str, np.ndarray]) -> dic
     return found
 
 
-def _kept(path: Path, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+def kept(path: Path, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         unfinished = path.with_suffix(".part.npz")
@@ -69,7 +69,7 @@ def _kept(path: Path, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str,
 
 def features_of(data: Path, cache: Path, image: Path) -> dict[str, np.ndarray]:
     name = image.parent.parent.name
-    return _kept(
+    return kept(
         cache / name / f"{image.stem}.npz",
         lambda: measure(read_rgb(image), CELLS[name], projections(data, cache) if CELLS[name] else {}),
     )
@@ -77,12 +77,12 @@ def features_of(data: Path, cache: Path, image: Path) -> dict[str, np.ndarray]:
 
 def features_of_made(cache: Path, name: str, make: Callable[[], np.ndarray]) -> dict[str, np.ndarray]:
     """The trunk's features of a picture that is drawn or cropped."""
-    return _kept(cache / f"{name}.npz", lambda: measure(make(), 0, {}))
+    return kept(cache / f"{name}.npz", lambda: measure(make(), 0, {}))
 
 
 def feature_parser(
     description: str | None, sets: Sequence[str], steps: int | None = None, makes: str | None = None
 ) -> argparse.ArgumentParser:
     parser = trainer_parser(description, sets, steps, makes)
-    parser.add_argument("--cache", type=Path, default=Path("features-cache"), help="for the features, about 6 GB")
+    parser.add_argument("--cache", type=Path, default=Path("features-cache"), help="for the features, about 7 GB")
     return parser

@@ -143,7 +143,7 @@ _TABLE = (
         borrows=lambda settings: settings["layers"] | {"count": 0, "alternatives": 0},  # that field groups a drawing's regions
         prepare=calls.look_for_things,
         hints="thing",
-        models=("cues", *_TRUNK, "detr-resnet-50", "detector-ranges", "scene", "masks"),
+        models=("cues", *_TRUNK, "detr-resnet-50", "detector-ranges", "scene", "subject", "masks"),
         options=("regions", "steps", "alternatives", "template", "thing", "hints"),
         examples=("a.jpg -o out", "a.jpg | jq '[.things[] | select(.name == \"person\")] | length'"),
     ),

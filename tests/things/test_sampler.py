@@ -29,10 +29,6 @@ def posterior(births=(-0.8, -0.3, -0.4, -0.2), fit=1.0, firmness=0.6):
         covers=covers,
         strengths=firmness * np.log(covers / (1 - covers)),
         faces=0.3 * (claimants == 1) * (atoms == 0),
-        unexplained=np.array([0.4, 0.1, 0.2]),
-        pairs=np.array([[0, 1], [1, 2]]),
-        outlines=np.array([0.3, -0.4]),
-        jumps=np.array([0.0, 0.2]),
     )
 
 
@@ -76,9 +72,6 @@ def test_each_term_of_one_state():
         "births": -0.7,
         "fit": (1 - met) + 1,
         "claims": 0.6 * (np.log(7 / 3) + np.log(9)),
-        "unexplained": 0.2,
-        "outlines": -0.4,
-        "jumps": 0,
         "faces": -0.3,
     }
     assert dict(zip(TERMS, measure(posterior(), state)[0], strict=True)) == pytest.approx(expected)

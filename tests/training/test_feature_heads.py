@@ -11,12 +11,13 @@ import imparse
 from imparse.runtime import networks
 from imparse.runtime.manifest import WEIGHTS
 from imparse.stages.things import odds
+from imparse.stages.things.heads import Mask
 from imparse.stages.things.settings import ThingSettings
 from training import detector, features
 from training.depth import __main__ as depth
 from training.kinds import __main__ as kinds
 from training.things import __main__ as things
-from training.things import fit
+from training.things import fit, subject, teacher
 
 
 @pytest.fixture
@@ -28,6 +29,7 @@ def words(data, monkeypatch):
 
 def test_trained_heads_take_the_place_of_the_shipped_ones(words, monkeypatch):
     things.main([*words, "--steps", "2", "--out", "masks.onnx"])
+    subject.main([*words, "--steps", "2", "--out", "subject.onnx"])
     depth.main([*words, "--steps", "2", "--out", "nearness.onnx"])
     shipped, path_of = imparse.depth(photos.chelsea(), pipeline="fast"), networks.path_of
     monkeypatch.setattr(networks, "path_of", lambda name: made if (made := Path(f"{name}.onnx")).exists() else path_of(name))
@@ -69,3 +71,17 @@ def test_the_fit_scores_a_reading_against_its_truth(tmp_path):
     overlaps, on_things = fit.judged(np.array([[1, 1, 2, 2, 0]]), np.array([[1, 1, 1, 0, 0]]), 2)
     assert overlaps.tolist() == pytest.approx([2 / 3, 1 / 4]) and on_things.tolist() == [True, False]
     assert odds.signs(case.sight.proposals, case.sight.covers, case.sight.evidence).keys() >= odds.WEIGHTS["named"].keys()
+
+
+def test_the_teacher_adds_only_sure_new_things_small_over_large(monkeypatch):
+    def filled(rgb, boxes):
+        masks = np.array([Mask(box, np.ones((2, 2), np.float32)).whole((100, 100)) for box in boxes])
+        return masks, np.where(boxes[:, 1] < 0.8, 0.9, 0.5)
+
+    monkeypatch.setattr(teacher, "_cut_out", filled)
+    labels = np.zeros((100, 100), np.uint8)
+    labels[:20, :20] = 1
+    known, small, large, doubted, ill_cut = [0, 0, 20, 20], [50, 50, 60, 60], [40, 40, 80, 70], [0, 40, 20, 60], [0, 80, 20, 100]
+    chances = np.array([[sure, 1 - sure] for sure in (0.99, 0.98, 0.97, 0.6, 0.95)])
+    taught = teacher.with_taught_things(None, labels, chances, np.array([known, small, large, doubted, ill_cut]) / 100)
+    assert np.bincount(taught.ravel())[1:].tolist() == [400, 1100, 100]

@@ -15,9 +15,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from training.features import TOKEN_STEP, feature_parser
+from training.things.descent import Descent, report
 from training.things.examples import tensor
 from training.things.export import export_head
-from training.things.train import Descent, report
 
 from .examples import Example, load, split
 from .network import BothWays, NearnessHead

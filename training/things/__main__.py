@@ -11,13 +11,12 @@ import torch
 
 from training.features import feature_parser, projections
 
-from .examples import SHARES
 from .export import export
-from .train import Heads, train
+from .train import SHARES, Heads, train
 
 
 def main(words: Sequence[str] | None = None) -> None:
-    options = feature_parser(__doc__, list(SHARES), 6000, "masks.onnx").parse_args(words)
+    options = feature_parser(__doc__, list(SHARES), 5000, "masks.onnx").parse_args(words)
     if options.steps:
         train(options.data, options.cache, options.steps, options.checkpoint)
     heads = Heads()

@@ -1,27 +1,33 @@
-"""The labelled photos with their cached features, and the boxes that the mask head is asked about."""
+"""The labelled photos with their cached features."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
 
-from imparse.stages.things.boxes import box_of, overlaps, windows_around
-from training.features import TOKEN_STEP, features_of, images_of, read_rgb
+from imparse.stages.things.boxes import box_of
+from imparse.stages.things.prompts import Queries
+from training.features import TOKEN_STEP, features_of, images_of, kept, read_rgb
 
-SHARES = {"things": 0.37, "people": 0.25, "subjects": 0.33, "horses": 0.05}  # of the training steps
-_ASIDE = {"things": 4, "people": 7, "subjects": 7, "horses": 10**6}  # every so manieth photo is kept for fitting and choosing
+from .network import likenesses
+from .teacher import with_taught_things
+
+TAUGHT = ("people", "rooms")  # the sets in which the teacher labels more things
+_ASIDE = {"things": 4, "people": 7, "subjects": 7}  # every so manieth photo is kept for fitting and choosing
 _SMALLEST = 0.001  # of the photo; smaller things are not asked about
+_LONGEST = 512  # pixels
 _LEVELS = ("patches", "memory", "middle", "fine")
 
 
 def split(data: Path, name: str) -> tuple[list[Path], list[Path]]:
     """A set's photos to train on, and those that are kept aside."""
     paths = images_of(data, name)
-    aside = paths[3 :: _ASIDE[name]]
+    aside = paths[3 :: _ASIDE[name]] if name in _ASIDE else []
     return [path for path in paths if path not in aside], aside
 
 
@@ -40,6 +46,16 @@ def instances(image: Path) -> np.ndarray:
     return np.minimum(cv2.connectedComponents(cv2.dilate(mask, np.ones((5, 5))))[1] * mask, 255).astype(np.uint8)
 
 
+def _taught(cache: Path, image: Path, rgb: np.ndarray, features: dict[str, np.ndarray]) -> np.ndarray:
+    name = image.parent.parent.name
+
+    def ask() -> dict[str, np.ndarray]:
+        labels = np.zeros(rgb.shape[:2], np.uint8) if name == "rooms" else instances(image)
+        return {"labels": with_taught_things(rgb, labels, features["chances"], features["boxes"])}
+
+    return kept(cache / "taught" / name / f"{image.stem}.npz", ask)["labels"]
+
+
 @dataclass
 class Example:
     source: str
@@ -50,64 +66,46 @@ class Example:
     boxes: np.ndarray
 
     @classmethod
-    def load(cls, data: Path, cache: Path, image: Path) -> Example:
-        rgb, labels = read_rgb(image), instances(image)
-        if max(labels.shape) > 512:
-            size = tuple(round(side * 512 / max(labels.shape)) for side in labels.shape[::-1])
-            rgb, labels = (
-                cv2.resize(rgb, size, interpolation=cv2.INTER_AREA),
-                cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT),
-            )
+    def load(cls, data: Path, cache: Path, image: Path, teach: bool = False) -> Example:
+        name, rgb, features = image.parent.parent.name, read_rgb(image), features_of(data, cache, image)
+        labels = _taught(cache, image, rgb, features) if teach and name in TAUGHT else instances(image)
+        if max(labels.shape) > _LONGEST:
+            size = tuple(round(side * _LONGEST / max(labels.shape)) for side in labels.shape[::-1])
+            rgb = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)
+            labels = cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
         ids = np.flatnonzero(np.bincount(labels.ravel())[1:] >= _SMALLEST * labels.size) + 1
-        boxes = np.array([box_of(labels == number) for number in ids]).reshape(-1, 4)
-        return cls(image.parent.parent.name, features_of(data, cache, image), rgb, labels, ids, boxes)
+        return cls(name, features, rgb, labels, ids, np.array([box_of(labels == number) for number in ids]).reshape(-1, 4))
 
-    def mirrored(self) -> Example:
-        """The features are turned over, not computed again, which is close enough for the heads."""
+    @cached_property
+    def areas(self) -> np.ndarray:
+        """Each thing's share of the photo."""
+        return np.bincount(self.labels.ravel())[self.ids] / self.labels.size
 
-        def turned(boxes: np.ndarray) -> np.ndarray:
-            return boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [1, 0, 1, 0]
+    @property
+    def queries(self) -> Queries:
+        return Queries(self.features["chances"], self.features["boxes"], self.features["attention"])
 
-        features = self.features | {level: self.features[level][:, ::-1] for level in _LEVELS}
-        features |= {"attention": self.features["attention"][..., ::-1], "boxes": turned(self.features["boxes"])}
-        return Example(self.source, features, self.rgb[:, ::-1], self.labels[:, ::-1], self.ids, turned(self.boxes))
+    @cached_property
+    def _alike(self) -> torch.Tensor:
+        return (127 * likenesses(*self.inputs()[:2])).round().to(torch.int8)
+
+    def alike(self) -> torch.Tensor:
+        return self._alike / 127
+
+    @cached_property
+    def covers(self) -> torch.Tensor:
+        """(things, patches): the share of each patch that each thing has."""
+        size = self.features["patches"].shape[1::-1]
+        masks = ((self.labels == number).astype(np.float32) for number in self.ids)
+        return tensor(np.array([cv2.resize(mask, size, interpolation=cv2.INTER_AREA) for mask in masks])).flatten(1)
 
     def inputs(self) -> list[torch.Tensor]:
-        """For the scene head."""
-        patches, memory, middle, fine = (tensor(self.features[level])[None] for level in _LEVELS)
-        return [patches * TOKEN_STEP, tensor(self.features["whole"]), memory, middle, fine]
+        patches, *others = (tensor(self.features[level])[None] for level in _LEVELS)
+        return [patches * TOKEN_STEP, *others]
+
+    def colours(self) -> torch.Tensor:
+        return tensor(self.rgb).permute(2, 0, 1)[None]
 
 
 def tensor(array: np.ndarray) -> torch.Tensor:
     return torch.from_numpy(np.ascontiguousarray(array)).float()
-
-
-@dataclass
-class Prompts:
-    windows: torch.Tensor
-    attention: torch.Tensor
-    kinds: torch.Tensor
-    ids: np.ndarray
-    """The thing that each is about; 0 for a box of the detector's that fits none."""
-
-
-def prompts(example: Example, rng: np.random.Generator, most: int) -> Prompts:
-    """Some things, each by one of the detector's boxes that fits it or else by its own box, shaken; and a false box."""
-    features, fits = example.features, overlaps(example.boxes, example.features["boxes"])
-    sureness = 1 - features["chances"][:, -1]
-    weights = np.bincount(example.labels.ravel())[example.ids] ** 0.5
-    asked: list[tuple[int, int, np.ndarray]] = []
-    for index in rng.choice(len(weights), min(most, len(weights)), replace=False, p=weights / weights.sum()):
-        odds = (fits[index] > 0.5) * (fits[index] >= fits.max(0)) * (sureness + 0.02) * fits[index] ** 4
-        query = rng.choice(len(odds), p=odds / odds.sum()) if odds.any() and rng.random() < 0.75 else -1
-        box = example.boxes[index] if query < 0 else features["boxes"][query]
-        shake = rng.normal(0, rng.uniform(0, 0.1) if query < 0 else 0.015, 4) * np.tile(box[2:] - box[:2], 2)
-        asked.append((example.ids[index], query, (box + shake).clip(0, 1)))
-    false = np.flatnonzero((fits.max(0) < 0.45) & (sureness > 0.2))
-    if example.source == "things" and len(false):
-        query = rng.choice(false)
-        asked.append((0, query, features["boxes"][query]))
-    ids, queries, boxes = map(np.array, zip(*asked, strict=True))
-    used = tensor(queries >= 0)
-    attention = tensor(features["attention"][queries]) * features["attention"][0, 0].size * used[:, None, None, None]
-    return Prompts(tensor(windows_around(boxes)), attention, tensor(features["chances"][queries]) * used[:, None], ids)

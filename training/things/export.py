@@ -9,7 +9,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .network import COARSE, FINE, MIDDLE, MaskHead, Scene, SceneHead, read_windows
+from .masking import MARKS, MaskHead, Windows
+from .network import COARSE, DETAIL, FINE, KINSHIPS, MIDDLE, SceneHead, affinities, kinships, likenesses
+
+FEATURES = {
+    "patches": (torch.zeros(1, 21, 28, 1536), (1, 2)),
+    "memory": (torch.zeros(1, 3, 4, 256), (1, 2)),
+    "middle": (torch.zeros(1, 12, 16, 512), (1, 2)),
+    "fine": (torch.zeros(1, 24, 32, 256), (1, 2)),
+}
 
 
 def export_head(head: nn.Module, inputs: dict[str, tuple[Tensor, Sequence[int]]], outputs: Sequence[str], target: Path) -> None:
@@ -21,19 +29,22 @@ def export_head(head: nn.Module, inputs: dict[str, tuple[Tensor, Sequence[int]]]
     )
 
 
-class _WholeScene(nn.Module):
-    """The scene head on the detector's own features, with the principal components folded into its first layers."""
+def fold_in(head: nn.Module, projections: dict[str, np.ndarray]) -> None:
+    """Make a head that was trained on principal components read the detector's own features."""
+    for level, matrix in projections.items():
+        layer, folded = getattr(head, level), nn.Linear(len(matrix) - 1, getattr(head, level).out_features)
+        folded.weight.data, folded.bias.data = layer.weight @ torch.tensor(matrix[:-1]).T, layer(torch.tensor(matrix[-1]))
+        setattr(head, level, folded)
 
-    def __init__(self, head: SceneHead, projections: dict[str, np.ndarray]) -> None:
+
+class _WholeScene(nn.Module):
+    def __init__(self, head: SceneHead) -> None:
         super().__init__()
         self.head = head
-        for level, matrix in projections.items():
-            layer, folded = getattr(head, level), nn.Linear(len(matrix) - 1, getattr(head, level).out_features)
-            folded.weight.data, folded.bias.data = layer.weight @ torch.tensor(matrix[:-1]).T, layer(torch.tensor(matrix[-1]))
-            setattr(head, level, folded)
 
-    def forward(self, *features: Tensor) -> Scene:
-        return self.head(*features)
+    def forward(self, patches: Tensor, memory: Tensor, middle: Tensor, fine: Tensor) -> tuple[Tensor, ...]:
+        scene, alike = self.head(patches, memory, middle, fine), likenesses(patches, memory)
+        return scene.thing, affinities(scene, alike), kinships(alike), scene.coarse, scene.detail, scene.middle, scene.fine
 
 
 class _WholeMask(nn.Module):
@@ -41,25 +52,21 @@ class _WholeMask(nn.Module):
         super().__init__()
         self.head = head
 
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
-        return self.head(*read_windows(*inputs[:-1]), inputs[-1])[:2]
+    def forward(self, windows: Tensor, kinds: Tensor, kin: Tensor, coarse: Tensor, *others: Tensor) -> tuple[Tensor, Tensor]:
+        image = Windows(windows, coarse, kin)
+        return self.head(image.read(*others), kinds, image.votes)[:2]
 
 
 def export(scene: SceneHead, mask: MaskHead, projections: dict[str, np.ndarray], target: Path) -> None:
-    features = {
-        "patches": (torch.zeros(1, 21, 28, 1536), (1, 2)),
-        "whole": (torch.zeros(1536), ()),
-        "memory": (torch.zeros(1, 3, 4, 256), (1, 2)),
-        "middle": (torch.zeros(1, 12, 16, 512), (1, 2)),
-        "fine": (torch.zeros(1, 24, 32, 256), (1, 2)),
-    }
-    outputs = ["coarse_planes", "middle_planes", "fine_planes", "maps", "affinity"]
-    export_head(_WholeScene(scene, projections), features, outputs, target.with_name("scene.onnx"))
-    levels = {"coarse": COARSE, "middle": MIDDLE, "fine": FINE, "colours": 3}
-    prompts = {
+    fold_in(scene, projections)
+    levels = {"coarse_planes": COARSE, "detail_planes": DETAIL, "middle_planes": MIDDLE, "fine_planes": FINE}
+    export_head(_WholeScene(scene), FEATURES, ["thing", "affinity", "kinships", *levels], target.with_name("scene.onnx"))
+    inputs = {
         "windows": (torch.tensor([[0.0, 0, 1, 1]] * 3), (0,)),
-        "attention": (torch.zeros(3, 8, 3, 4), (0, 2, 3)),
         "kinds": (torch.zeros(3, 92), (0,)),
+        "kinships": (torch.zeros(KINSHIPS, 21 * 28, 21 * 28), (1, 2)),
+        **{name: (torch.zeros(1, channels, 21, 28), (2, 3)) for name, channels in (levels | {"colours": 3}).items()},
+        "attention": (torch.zeros(3, 8, 3, 4), (0, 2, 3)),
+        "marks": (torch.zeros(3, MARKS, 21, 28), (0, 2, 3)),
     }
-    planes = {name: (torch.zeros(1, channels, 21, 28), (2, 3)) for name, channels in levels.items()}
-    export_head(_WholeMask(mask), planes | prompts, ["masks", "qualities"], target)
+    export_head(_WholeMask(mask), inputs, ["masks", "qualities"], target)

@@ -21,7 +21,7 @@ from imparse.stages.features.readings import read_nearness
 from imparse.stages.features.stage import Detections, Trunk
 from imparse.stages.things import odds
 from imparse.stages.things.chain import anneal, greedy
-from imparse.stages.things.energy import State, measure
+from imparse.stages.things.energy import State
 from imparse.stages.things.painting import paint
 from imparse.stages.things.problem import Problem, Sight, problem_of
 from imparse.stages.things.settings import ThingSettings
@@ -31,13 +31,7 @@ from training.features import TOKEN_STEP, feature_parser, features_of, projectio
 from .examples import instances, split, truth_of
 
 _LARGE, _NOTICED = 0.01, 0.0025  # of the photo: true things that count, and found pieces that can be strays
-_TRIED = {
-    "birth": (-3, -2, -1.5, -1, -0.5, 0),
-    "fit": (2, 3, 4, 6, 8),
-    "unexplained": (0, 2, 5, 10),
-    "outline": (0, 0.002, 0.005, 0.01),
-    "jump": (0, 0.001, 0.003),
-}
+_TRIED = {"birth": (-4, -3.5, -3, -2.5, -2), "fit": (6, 7, 8, 10)}
 
 
 @dataclass
@@ -100,7 +94,7 @@ def fit_calibration(cases: list[Case], settings: ThingSettings) -> dict[str, flo
         problem, state, labels = decided(case, settings)
         overlaps, on_things = judged(labels, case.truth, len(state.alive))
         counted = (overlaps > 0.5) | on_things
-        rows += np.column_stack([np.ones(len(counted)), problem.odds, measure(problem.posterior, state)[1]])[counted].tolist()
+        rows += np.column_stack([np.ones(len(counted)), problem.odds])[counted].tolist()
         matched += (overlaps[counted] > 0.5).tolist()
     model = LogisticRegression(C=10, fit_intercept=False).fit(rows, matched)
     return dict(zip(CALIBRATION, model.coef_[0].round(2).tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""Two small networks: one reads the whole scene once, and the other draws the mask in each box."""
+"""The head that reads the whole scene once, and the layers that the other heads share with it."""
 
 from __future__ import annotations
 
@@ -11,18 +11,23 @@ from torch.nn import functional
 from training.features import KEPT_CHANNELS
 
 WIDTH, KEY_WIDTH = 96, 32
-COARSE, MIDDLE, FINE = 64, 24, 8  # channels of the three levels that a box is read from
-SIDE = 20  # of a box's coarsest grid; the mask has four times as many
+COARSE, DETAIL, MIDDLE, FINE = 64, 8, 16, 8  # channels of the levels that a box is read from
+KINSHIPS = 3
+_SHARPNESS = 10.0  # log odds for each unit of cosine
 
 
 class Scene(NamedTuple):
+    """Each level is (1, channels, rows, columns), on its own grid."""
+
     coarse: Tensor
+    detail: Tensor
+    """Four values for each patch, which knows where within it an outline runs."""
     middle: Tensor
     fine: Tensor
-    maps: Tensor
-    """(1, 2, rows, columns): the log odds that a patch lies on one of COCO's kinds of thing, and on the subject."""
-    affinity: Tensor
-    """(patches, patches): the log odds that the second lies on the thing at the first."""
+    thing: Tensor
+    """(rows, columns): the log odds that a patch lies on one of COCO's kinds of thing."""
+    pairing: Tensor
+    """(patches, channels), for `affinities`."""
 
 
 def coordinates(planes: Tensor) -> Tensor:
@@ -49,108 +54,56 @@ class Mixer(nn.Module):
         return planes + self.mix(self.spread(planes).permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
 
 
+def planes_of(tokens: Tensor) -> Tensor:
+    return tokens.permute(0, 3, 1, 2)
+
+
+def stretched(planes: Tensor, like: Tensor) -> Tensor:
+    return functional.interpolate(planes, like.shape[2:], mode="bilinear")
+
+
+def likenesses(patches: Tensor, memory: Tensor) -> Tensor:
+    """(KINSHIPS, patches, patches): cosines in the trunk's middle layer, in its last two, and in the detector's memory.
+
+    Nothing here is learned, so it holds for kinds of thing that the heads have never seen.
+    """
+    tokens, remembered = patches.flatten(0, 2), stretched(planes_of(memory), planes_of(patches))[0].flatten(1).T
+    units = [functional.normalize(part - part.mean(0), dim=1) for part in (tokens[:, 384:768], tokens[:, 768:], remembered)]
+    return torch.stack([part @ part.T for part in units])
+
+
+def kinships(alike: Tensor) -> Tensor:
+    """Each row says how much a patch listens to each of the others."""
+    return (_SHARPNESS * alike).softmax(2)
+
+
+def affinities(scene: Scene, alike: Tensor, seeds: Tensor | slice = slice(None)) -> Tensor:
+    """(seeds, patches): the log odds that each patch lies on the thing at each seed."""
+    queries, keys, trust, reach, bias = scene.pairing.split([KEY_WIDTH, KEY_WIDTH, KINSHIPS, 1, 1], 1)
+    points = coordinates(scene.coarse).flatten(2)[0].T
+    squares = (points**2).sum(1, keepdim=True)
+    distances = (squares[seeds] + squares.T - 2 * points[seeds] @ points.T).clamp(min=1e-4).sqrt()
+    learned = queries[seeds] @ keys.T * KEY_WIDTH**-0.5 + 3 * bias[seeds] - 5 * functional.softplus(reach[seeds]) * distances
+    return learned + (4 * functional.softplus(trust[seeds]).T[:, :, None] * (alike[:, seeds] - 0.3)).sum(0)
+
+
 class SceneHead(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.patches, self.whole, self.memory = nn.Linear(1536, WIDTH), nn.Linear(1536, WIDTH), nn.Linear(256, WIDTH)
-        self.place = nn.Conv2d(2, WIDTH, 1)
-        self.blocks = nn.Sequential(*[Mixer(WIDTH) for _ in range(3)])
+        self.patches, self.memory, self.place = nn.Linear(1536, WIDTH), nn.Linear(256, WIDTH), nn.Conv2d(2, WIDTH, 1)
+        self.blocks = nn.Sequential(Mixer(WIDTH), Mixer(WIDTH))
         self.norm = nn.LayerNorm(WIDTH)
-        self.read = nn.Linear(WIDTH, COARSE + 2 + 2 * KEY_WIDTH + 2)
+        self.read = nn.Linear(WIDTH, COARSE + 1 + 2 * KEY_WIDTH + KINSHIPS + 2)
+        self.detail = nn.Linear(768, 4 * DETAIL)
         self.middle, self.fine = nn.Linear(KEPT_CHANNELS["middle"], MIDDLE), nn.Linear(KEPT_CHANNELS["fine"], FINE)
 
-    def forward(self, patches: Tensor, whole: Tensor, memory: Tensor, middle: Tensor, fine: Tensor) -> Scene:
+    def forward(self, patches: Tensor, memory: Tensor, middle: Tensor, fine: Tensor) -> Scene:
         """The features are (1, rows, columns, channels), each on its own grid."""
-        patches, whole, memory = (without_some_channels(values, self.training) for values in (patches, whole, memory))
-        planes = (self.patches(patches) + 0.3 * self.whole(whole)).permute(0, 3, 1, 2)
-        remembered = self.memory(memory).permute(0, 3, 1, 2)
-        places = coordinates(planes)
-        planes = planes + functional.interpolate(remembered, planes.shape[2:], mode="bilinear") + self.place(places)
+        patches, memory = (without_some_channels(values, self.training) for values in (patches, memory))
+        planes = planes_of(self.patches(patches))
+        planes = planes + stretched(planes_of(self.memory(memory)), planes) + self.place(coordinates(planes))
         read = self.read(self.norm(self.blocks(planes).permute(0, 2, 3, 1)))
-        coarse, maps, pairing = read.split([COARSE, 2, 2 * KEY_WIDTH + 2], 3)
-        queries, keys, reach, bias = pairing.flatten(0, 2).split([KEY_WIDTH, KEY_WIDTH, 1, 1], 1)
-        points = places.flatten(2)[0].T
-        squares = (points**2).sum(1, keepdim=True)
-        distances = (squares + squares.T - 2 * points @ points.T).clamp(min=1e-4).sqrt()
-        affinity = queries @ keys.T * KEY_WIDTH**-0.5 + 3 * bias - 5 * functional.softplus(reach) * distances
-        levels = (level.permute(0, 3, 1, 2) for level in (coarse, self.middle(middle), self.fine(fine), maps))
-        return Scene(*levels, affinity)
-
-
-def grids(windows: Tensor, side: int) -> Tensor:
-    """(n, side, side, 2) for `grid_sample`, from windows of left, top, right and bottom as shares of the image."""
-    steps = (torch.arange(side) + 0.5) / side
-    across, down = (windows[:, axis, None] + steps * (windows[:, axis + 2, None] - windows[:, axis, None]) for axis in (0, 1))
-    return 2 * torch.stack([across[:, None].expand(-1, side, -1), down[:, :, None].expand(-1, -1, side)], 3) - 1
-
-
-def cut_out(planes: Tensor, windows: Tensor, side: int) -> Tensor:
-    """One image's planes in each window, as (n, channels, side, side)."""
-    column = functional.grid_sample(
-        planes, grids(windows, side).reshape(1, -1, side, 2), padding_mode="border", align_corners=False
-    )
-    return column.reshape(planes.shape[1], -1, side, side).transpose(0, 1)
-
-
-def read_windows(
-    coarse: Tensor, middle: Tensor, fine: Tensor, colours: Tensor, windows: Tensor, attention: Tensor
-) -> tuple[Tensor, Tensor, Tensor]:
-    """What the mask head sees of each window, on its three grids. `colours` are the image's planes from 0 to 255."""
-    grid = grids(windows, SIDE)
-    looked = functional.grid_sample(torch.log(1 + attention), grid, align_corners=False)
-    inside = (grid.abs().amax(3)[:, None] < 1).float()
-    first = cut_out(coarse, windows, SIDE)
-    sizes = torch.log(windows[:, 2:] - windows[:, :2])[:, :, None, None] / 2 * torch.ones_like(inside)
-    places = coordinates(first) * torch.ones_like(inside)
-    last = torch.cat([cut_out(fine, windows, 4 * SIDE), cut_out(colours, windows, 4 * SIDE) / 64 - 2], 1)
-    return torch.cat([first, looked, inside, sizes, places, places.abs()], 1), cut_out(middle, windows, 2 * SIDE), last
-
-
-def _layer(inputs: int, outputs: int, size: int = 3, dilation: int = 1) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, size, padding=dilation * (size // 2), dilation=dilation, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
-
-
-def _doubled(planes: Tensor) -> Tensor:
-    return functional.interpolate(planes, scale_factor=2.0, mode="bilinear")
-
-
-class MaskHead(nn.Module):
-    """A first guess says what the thing looks like; likeness to that, and finer features, then correct it."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.enter, self.kind = _layer(COARSE + 8 + 7, 56, 1), nn.Linear(92, 56, bias=False)
-        self.first = nn.ModuleList([_layer(56, 56), _layer(56, 56, dilation=3)])
-        self.guess, self.compare = nn.Conv2d(56, 1, 1), nn.Conv2d(COARSE, COARSE, 1)
-        self.likeness, self.context = nn.Conv2d(9, 56, 1), nn.Linear(56, 56)
-        self.second = nn.ModuleList([_layer(56, 56, dilation=2), _layer(56, 56)])
-        self.narrow = nn.Conv2d(56, MIDDLE, 1)
-        self.middle = nn.Sequential(_layer(2 * MIDDLE, 24, 1), _layer(24, 24))
-        self.narrower = nn.Conv2d(24, 6, 1)
-        self.fine = nn.Sequential(_layer(5 + FINE + 3, 8), nn.Conv2d(8, 1, 3, padding=1))
-        self.judge = nn.Sequential(nn.Linear(2 * 56 + 2, 64), nn.ReLU(), nn.Linear(64, 1))
-
-    def forward(self, coarse: Tensor, middle: Tensor, fine: Tensor, kinds: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The mask's log odds, the log odds of its expected IoU, and the first guess. `kinds` are DETR's chances, or 0."""
-        planes = self.enter(coarse) + self.kind(kinds)[:, :, None, None]
-        for layer in self.first:
-            planes = planes + layer(planes)
-        guess = self.guess(planes)
-        inside, looks = guess.sigmoid(), self.compare(coarse[:, :COARSE])
-        contrast = _mean(looks, inside**2) - 0.5 * _mean(looks, (1 - inside) ** 2)
-        alike = (looks * contrast[:, :, None, None]).reshape(-1, 8, COARSE // 8, SIDE, SIDE).mean(2)
-        planes = planes + self.likeness(torch.cat([alike, inside], 1)) + self.context(_mean(planes, inside))[:, :, None, None]
-        for layer in self.second:
-            planes = planes + layer(planes)
-        doubled = _doubled(self.narrow(planes))
-        narrowed = _doubled(self.narrower(doubled + self.middle(torch.cat([doubled, middle], 1))))
-        mask = narrowed[:, :1] + self.fine(torch.cat([narrowed[:, 1:], fine], 1))
-        chances = mask.detach().sigmoid()
-        shares = torch.stack([chances.mean((1, 2, 3)), (chances**2).sum((1, 2, 3)) / (chances.sum((1, 2, 3)) + 1)], 1)
-        quality = self.judge(torch.cat([_mean(planes, inside), planes.mean((2, 3)), 4 * shares], 1))
-        return mask[:, 0], quality[:, 0], guess[:, 0]
-
-
-def _mean(planes: Tensor, weights: Tensor) -> Tensor:
-    return (planes * weights).sum((2, 3)) / (weights.sum((2, 3)) + 1e-3)
+        coarse, thing, pairing = read.split([COARSE, 1, 2 * KEY_WIDTH + KINSHIPS + 2], 3)
+        detail = 0.3 * functional.pixel_shuffle(planes_of(self.detail(patches[..., 384:1152])), 2)
+        levels = planes_of(coarse), detail, planes_of(self.middle(middle)), planes_of(self.fine(fine))
+        return Scene(*levels, thing[0, :, :, 0], pairing.flatten(0, 2))

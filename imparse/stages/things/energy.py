@@ -9,8 +9,8 @@ import numpy as np
 from imparse.runtime.kernel import kernel, lean_kernel
 
 STUFF = -1
-TERMS = ("births", "fit", "claims", "unexplained", "outlines", "jumps", "faces")
-BIRTHS, FIT, CLAIMS, UNEXPLAINED, OUTLINES, JUMPS, FACES = range(len(TERMS))
+TERMS = ("births", "fit", "claims", "faces")
+BIRTHS, FIT, CLAIMS, FACES = range(len(TERMS))
 
 
 class Posterior(NamedTuple):
@@ -30,13 +30,6 @@ class Posterior(NamedTuple):
     """In nats against the claim of stuff, which is 0."""
     faces: np.ndarray
     """What a face on the atom gains if this claim is met."""
-    unexplained: np.ndarray
-    """For each atom, the cost of leaving it to stuff."""
-    pairs: np.ndarray
-    outlines: np.ndarray
-    """For each edge, the cost of an outline there: its length, less the boundary cue along it."""
-    jumps: np.ndarray
-    """The cost of the edge lying inside a thing."""
 
 
 class State(NamedTuple):
@@ -64,9 +57,6 @@ def measure(posterior: Posterior, state: State) -> tuple[np.ndarray, np.ndarray]
     terms, shown, met = np.zeros(len(TERMS)), np.zeros(len(state.alive)), np.zeros(len(state.alive))
     for atom, owner in enumerate(state.owners):
         terms[CLAIMS] += strongest(posterior, state.alive, atom)[1]  # an atom pays for going to any but its strongest claim
-        if owner == STUFF:
-            terms[UNEXPLAINED] += posterior.unexplained[atom]
-            continue
         for claim in range(posterior.starts[atom], posterior.starts[atom + 1]):
             if posterior.claimants[claim] == owner:
                 terms[CLAIMS] -= posterior.strengths[claim]
@@ -78,12 +68,6 @@ def measure(posterior: Posterior, state: State) -> tuple[np.ndarray, np.ndarray]
         if alive:
             terms[BIRTHS] += posterior.births[thing]
             terms[FIT] += posterior.fit * (1 - met[thing])
-    for edge in range(len(posterior.pairs)):
-        first, second = state.owners[posterior.pairs[edge, 0]], state.owners[posterior.pairs[edge, 1]]
-        if first != second:
-            terms[OUTLINES] += posterior.outlines[edge]
-        elif first != STUFF:
-            terms[JUMPS] += posterior.jumps[edge]
     return terms, met
 
 

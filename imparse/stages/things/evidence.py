@@ -16,7 +16,6 @@ from imparse.stages.regions.atoms import Atoms, find_atoms
 from .heads import Heads, Mask, chance
 
 _GRID = 50_000  # pixels at which masks and maps are read
-_JUMP = 0.25  # the step in log disparity that counts as a whole jump
 
 
 class Pooling:
@@ -58,7 +57,7 @@ class Pooling:
 
 @dataclass(frozen=True)
 class Maps:
-    """Over the trunk's patches, or twice as fine."""
+    """Each stretched over the image, on the trunk's patches or finer."""
 
     thing: np.ndarray
     subject: np.ndarray
@@ -68,7 +67,7 @@ class Maps:
 
     @classmethod
     def read(cls, heads: Heads, nearness: Nearness) -> Maps:
-        return cls(heads.thing, heads.subject, stuff_chances(heads.trunk.patches), nearness.log_disparity)
+        return cls(heads.thing, chance(heads.outline), stuff_chances(heads.trunk.patches), nearness.log_disparity)
 
     @property
     def named_stuff(self) -> np.ndarray:
@@ -81,13 +80,10 @@ class Evidence:
 
     atoms: Atoms
     pooling: Pooling
-    thing: np.ndarray
     subject: np.ndarray
     lengths: np.ndarray
     cues: np.ndarray
     """The integral of the boundary cue along each edge."""
-    jumps: np.ndarray
-    """The same of the jump in depth, which runs from 0 to 1."""
 
     @property
     def shares(self) -> np.ndarray:
@@ -96,13 +92,11 @@ class Evidence:
 
     def covers(self, masks: Sequence[Mask]) -> np.ndarray:
         """(masks, atoms): the mean chance of each mask on each atom."""
-        return np.array([self.pooling.of_mask(mask) for mask in masks]).reshape(len(masks), len(self.thing))
+        return np.array([self.pooling.of_mask(mask) for mask in masks]).reshape(len(masks), self.pooling.count)
 
 
 def gather_evidence(image: Image, boundary: np.ndarray, maps: Maps) -> Evidence:
     atoms = find_atoms(image, boundary)
     pooling = Pooling(atoms.labels)
-    depths, lengths = pooling.of_map(maps.log_disparity), atoms.along()
-    jumps = lengths * np.minimum(abs(depths[atoms.pairs[:, 0]] - depths[atoms.pairs[:, 1]]) / _JUMP, 1)
-    thing, subject = pooling.of_map(maps.thing), pooling.of_map(maps.subject)
-    return Evidence(atoms, pooling, thing, subject, lengths, atoms.along(atoms.at_cracks(boundary)), jumps)
+    subject = pooling.of_map(maps.subject)
+    return Evidence(atoms, pooling, subject, atoms.along(), atoms.along(atoms.at_cracks(boundary)))

@@ -91,7 +91,7 @@ def _touching(count: int, pairs: np.ndarray) -> np.ndarray:
 
 def parts_of(things: np.ndarray, evidence: Evidence, patch_looks: np.ndarray, limit: float) -> np.ndarray:
     """For each pixel of a thing, the number from 0 of its part within that thing."""
-    atoms, count = evidence.atoms, len(evidence.thing) + 1
+    atoms, count = evidence.atoms, evidence.pooling.count + 1
     codes = things * np.int32(count) + atoms.labels
     shown = np.bincount(codes.ravel(), minlength=(things.max() + 1) * count).reshape(-1, count)
     vectors, touching, parts = (
@@ -146,7 +146,8 @@ def stretches(
     pooling: Pooling, loose: np.ndarray, areas: np.ndarray, pairs: np.ndarray, maps: Maps, patch_looks: np.ndarray, limit: float
 ) -> np.ndarray:
     """A stretch, from 0, for each of the `loose` regions. One may lie in several pieces, as sky does behind a tree."""
-    depths, thingness = pooling.of_map(maps.log_disparity), pooling.of_map(np.maximum(maps.thing, maps.subject))
+    depths, thingness = pooling.of_map(maps.log_disparity), pooling.of_map(maps.thing)
+    thingness = np.maximum(thingness, pooling.of_map(maps.subject))
     vectors = np.column_stack(
         [pooling.of_patches(np.dstack([patch_looks, _NAME * maps.stuff])), _DEPTH * depths, _THING * thingness]
     )

@@ -1,7 +1,8 @@
-"""Our two heads on the pretrained features: one reads the whole scene, and the other draws the mask in a box."""
+"""Our heads on the pretrained features: one reads the whole scene, one outlines the subject, and one draws the mask in a box."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,11 +12,13 @@ from imparse.image import resized
 from imparse.runtime.networks import network
 from imparse.stages.features.stage import Detections, Trunk
 
-from .boxes import windows_around
+from .prompts import Prompt, Queries, encode
 
 ABSENT = -8.0  # the log odds of a mask outside its window
-NO_QUERY = -1
+EVERYWHERE = np.array([0.0, 0, 1, 1])  # the window of a mask over the whole image
 _COLOUR_PIXELS = 512 * 384  # the size of the photos that the mask head was trained on
+_SUBJECT_CELLS = 4  # along a patch's side
+_LEVELS = ("kinships", "coarse_planes", "detail_planes", "middle_planes", "fine_planes")
 _RIM = 0.02  # of the picture's side
 _BATCH = 4  # boxes at a time, so that their planes stay in the processor's cache
 
@@ -59,34 +62,40 @@ def _to_the_frame(window: np.ndarray, log_odds: np.ndarray) -> Mask:
     return Mask(window, np.maximum(log_odds, inner))
 
 
+def _planes(rgb: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return np.ascontiguousarray(resized(rgb, size).transpose(2, 0, 1)[None], np.float32)
+
+
 class Heads:
     """One image, read once, and ready to be asked about boxes."""
 
     def __init__(self, rgb: np.ndarray, trunk: Trunk, detections: Detections) -> None:
-        self.trunk, self.detections = trunk, detections
+        self.trunk, self.queries = trunk, Queries(detections.chances, detections.boxes, detections.attention)
         features = {level: getattr(detections, level)[None] for level in ("memory", "middle", "fine")}
-        coarse, middle, fine, maps, affinity = network("scene").run(
-            None, features | {"patches": trunk.patches[None], "whole": trunk.whole}
-        )
-        self.thing, self.subject = chance(maps[0])
-        """For each patch, the chance that it lies on one of COCO's kinds of thing, and on the subject."""
-        self.affinity: np.ndarray = affinity.reshape(-1, *self.thing.shape)
+        features["patches"] = trunk.patches[None]
+        thing, affinity, *levels = network("scene").run(None, features)
+        rows, columns = thing.shape
+        self.thing = chance(thing)
+        """For each patch, the chance that it lies on one of COCO's kinds of thing."""
+        self.affinity: np.ndarray = affinity.reshape(-1, rows, columns)
         """(patches, rows, columns): the log odds of the mask of the thing at each patch."""
+        colours = _planes(rgb, (_SUBJECT_CELLS * columns, _SUBJECT_CELLS * rows))
+        self.outline: np.ndarray = network("subject").run(None, features | {"whole": trunk.whole, "colours": colours})[0][0]
+        """The log odds of the subject, on a finer grid."""
+        self.subject = cv2.resize(chance(self.outline), (columns, rows), interpolation=cv2.INTER_AREA)
+        """Its share of each patch."""
         zoom = min((_COLOUR_PIXELS / rgb[..., 0].size) ** 0.5, 1)
-        small = resized(rgb, (max(round(rgb.shape[1] * zoom), 1), max(round(rgb.shape[0] * zoom), 1)))
-        colours = np.ascontiguousarray(small.transpose(2, 0, 1)[None], np.float32)
-        self._planes = {"coarse": coarse, "middle": middle, "fine": fine, "colours": colours}
+        self._levels = dict(zip(_LEVELS, levels, strict=True))
+        self._levels["colours"] = _planes(rgb, (max(round(rgb.shape[1] * zoom), 1), max(round(rgb.shape[0] * zoom), 1)))
 
-    def masks(self, boxes: np.ndarray, queries: np.ndarray) -> tuple[list[Mask], np.ndarray]:
-        """The mask in each box, and the log odds of its expected IoU. `queries` are the detector's, or `NO_QUERY`."""
-        windows, used = windows_around(boxes), (queries != NO_QUERY).astype(np.float32)
-        attention = self.detections.attention[queries] * (self.detections.attention[0, 0].size * used)[:, None, None, None]
-        prompts = {"windows": windows, "attention": attention, "kinds": self.detections.chances[queries] * used[:, None]}
+    def masks(self, prompts: Sequence[Prompt]) -> tuple[list[Mask], list[float]]:
+        """The mask for each prompt, and the log odds of its expected IoU."""
         masks: list[Mask] = []
         qualities: list[float] = []
-        for start in range(0, len(boxes), _BATCH):
-            batch = {name: values[start : start + _BATCH] for name, values in prompts.items()}
-            grids, judged = network("masks").run(None, self._planes | batch)
+        told = encode(prompts, self.queries, self.thing.shape) if prompts else {}
+        for start in range(0, len(prompts), _BATCH):
+            batch = {name: values[start : start + _BATCH] for name, values in told.items()}
+            grids, judged = network("masks").run(None, self._levels | batch)
             masks += map(_to_the_frame, batch["windows"], grids)
             qualities += judged.tolist()
-        return masks, np.array(qualities)
+        return masks, qualities

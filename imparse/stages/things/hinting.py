@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,37 +15,50 @@ from imparse.geometry.rasters import at_points
 from . import moves
 from .chain import Reading, anneal
 from .energy import STUFF, State
-from .heads import ABSENT, Mask
-from .odds import log_odds
+from .heads import ABSENT, EVERYWHERE, Mask, chance
 from .pointing import Pointer, distances
 from .problem import Problem, Sight, problem_of
-from .proposals import Proposal, box_at, nameless
+from .prompts import NO_QUERY, Prompt
+from .proposals import Proposal, asked, box_at, likeliest
 from .settings import ThingSettings
 from .wholes import divide
 
 _CERTAIN = 1000.0  # nats
 _GRID = 60_000  # pixels on which masks are joined and cut
-# In nats, on a candidate's odds. Set on clicks at the things of the photos that were kept aside.
-_LIVING, _WRONG_SIDE, _AT_POINT, _FOR_THE_POINT = 2.0, 6.0, 0.7, 1.5
-_QUALITY, _TINY, _AMPLE = 0.5, 2.0, 0.03  # a mask under the ample share of the picture pays for each factor of e
+# What a mask's signs add to the IoU that is expected of it. Set on clicks at the things of the photos that were kept aside.
+_CHOOSING = {"quality": 0.25, "name": 0.1, "wrong side": -0.14, "at the point": 0.087, "agreement": 0.3, "stretch": 0.1}
+_HAS_POINT, _VOUCHED = -1.5, 0.9  # log odds: the least at a point for a mask to be tried, and what a hint adds to all of it
 _LOOSENESS = (0.0, 1.5, 3.5)  # added to the log odds of the mask at a point, for boxes from tight to wide
-_STRETCH, _PLAIN = 2.0, 0.9  # the gain of a whole stretch, which is offered if it is this surely no heap of things
+_FAINT, _MOST_QUERIES = 0.02, 4  # of the detector's boxes that hold a point
+_PLAIN = 0.9  # a whole stretch is offered if it is this surely no heap of things
 _SAME_BOX = 0.7  # the IoU at which a hinted box takes a detected one's name
 _NEARNESS = 12.0  # the log odds that a picture's side of distance is worth against the trunk's affinity, in cutting a mask
+_TAKEN = 0.5  # the IoU with a hinted mask at which a proposal is of the same thing
 _TOUCHED = 0.15  # the share of a proposal under the hinted masks at which it is judged again
 
 
-def _candidates(sight: Sight, pointers: Sequence[Pointer]) -> tuple[Sight, list[list[int]]]:
-    """The sight with new proposals for each hinted box, or else for each point; and each hint's new proposals."""
+def _prompts(sight: Sight, pointer: Pointer) -> list[list[Prompt]]:
+    """For a hinted box, itself. Else, for each point, boxes from tight to wide around it, and the detector's that hold it."""
     heads, size = sight.heads, np.array(sight.evidence.atoms.labels.shape[::-1])
-    boxes: list[np.ndarray] = []
-    new = []
-    for pointer in pointers:
-        own = [box_at(heads, _patch(sight, point / size), looseness) for point in pointer.points for looseness in _LOOSENESS]
-        own = own if pointer.box is None else [pointer.box]
-        new.append(list(range(len(sight.proposals) + len(boxes), len(sight.proposals) + len(boxes) + len(own))))
-        boxes += own
-    return sight.with_proposals(nameless(heads, np.array(boxes), "patch")), new
+    places, outside = (pointer.points + 0.5) / size, (pointer.outside + 0.5) / size
+    if pointer.box is not None:
+        return [[Prompt(pointer.box, NO_QUERY, places, outside)]]
+    prompts = []
+    for place in places:
+        boxes = [(box_at(heads, _patch(sight, place), looseness), NO_QUERY) for looseness in _LOOSENESS]
+        holding = ((heads.queries.boxes[:, :2] < place) & (place < heads.queries.boxes[:, 2:])).all(1)
+        boxes += [(heads.queries.boxes[query], query) for query in likeliest(heads.queries, holding, _FAINT)[:_MOST_QUERIES]]
+        prompts.append([Prompt(box, query, place[None], outside) for box, query in boxes])
+    return prompts
+
+
+def _candidates(sight: Sight, pointers: Sequence[Pointer]) -> tuple[Sight, list[list[list[int]]]]:
+    """The sight with new proposals, and their numbers for each point of each hint."""
+    prompts, numbers = [_prompts(sight, pointer) for pointer in pointers], itertools.count(len(sight.proposals))
+    new = [[[next(numbers) for _ in group] for group in groups] for groups in prompts]
+    return sight.with_proposals(
+        asked(sight.heads, [one for groups in prompts for group in groups for one in group], "patch")
+    ), new
 
 
 def _stretches(
@@ -63,7 +77,7 @@ def _stretches(
         ):  # clutter, in which the point is on some one thing
             continue
         log_odds = np.where(np.isin(division.regions, whole.regions), -ABSENT, ABSENT).astype(np.float32)
-        proposals.append(Proposal("stretch", Mask(np.array([0.0, 0, 1, 1]), log_odds), quality=0.0))
+        proposals.append(Proposal("stretch", Mask(EVERYWHERE, log_odds), quality=0.0))
     return proposals
 
 
@@ -78,33 +92,34 @@ def _at(mask: Mask, places: np.ndarray) -> np.ndarray:
     return np.where(((within >= 0) & (within <= 1)).all(1), values, ABSENT)
 
 
-def _chosen(sight: Sight, odds: np.ndarray, state: State, pointer: Pointer, new: list[int]) -> list[int]:
-    """For each point, the likeliest proposal that has it and none of the points outside."""
+def _chosen(sight: Sight, old: int, pointer: Pointer, new: list[list[int]]) -> list[int]:
+    """For each point, the likeliest of its own proposals and of those among the first `old` that have it."""
     if pointer.box is not None:
-        return new
-    atoms = sight.evidence.atoms.labels
+        return new[0]
+    atoms, inside = sight.evidence.atoms.labels, sight.covers > 0.5
     places, outside = ((points + 0.5) / atoms.shape[::-1] for points in (pointer.points, pointer.outside))
-    sureness = np.array([_at(one.mask, places) for one in sight.proposals]).clip(max=2)
-    wrong = np.array([(_at(one.mask, outside) > 0).sum() for one in sight.proposals])
-    smallness = np.log(_AMPLE / (sight.covers @ sight.evidence.shares + 1e-6)).clip(0)
-    quality = np.array([one.quality for one in sight.proposals])
-    scores = (
-        (odds + _QUALITY * quality - _WRONG_SIDE * wrong - _TINY * smallness)[:, None]
-        + _AT_POINT * sureness
-        - _CERTAIN * (sureness < -1.5)
-    )
-    for index, (owner, own) in enumerate(
-        zip(state.owners[at_points(atoms, pointer.points) - 1], np.reshape(new, (len(places), -1)), strict=True)
-    ):
-        scores[owner, index] += _LIVING * (owner >= 0)
-        scores[own, index] = np.maximum(scores[own, index], -_CERTAIN / 2) + _FOR_THE_POINT
-    return sorted(set(scores.argmax(0).tolist()))
+    sureness = np.array([_at(one.mask, places) for one in sight.proposals])
+    chosen = set()
+    for index, own in enumerate(new):
+        rivals = np.r_[np.flatnonzero(sureness[:old, index] > _HAS_POINT), own]
+        proposals, common = [sight.proposals[one] for one in rivals], (inside[rivals] * sight.evidence.shares) @ inside[rivals].T
+        signs = {
+            "quality": [chance(one.quality) for one in proposals],
+            "name": [one.name_chance for one in proposals],
+            "wrong side": [min((_at(one.mask, outside) > 0).sum(), 2) for one in proposals],
+            "at the point": sureness[rivals, index].clip(-3, 4),
+            "agreement": (common / (common.diagonal() + common.diagonal()[:, None] - common + 1e-9)).mean(1),
+            "stretch": [one.origin == "stretch" for one in proposals],
+        }
+        chosen.add(int(rivals[np.dot(list(_CHOOSING.values()), [signs[name] for name in _CHOOSING]).argmax()]))
+    return sorted(chosen)
 
 
 def _mask_of(sight: Sight, pointer: Pointer, chosen: list[int]) -> Mask:
     """The union of the chosen masks, without what lies beyond the box, or is more akin to a point outside."""
     size, masks = np.array(sight.evidence.atoms.labels.shape[::-1]), [sight.proposals[index].mask for index in chosen]
     places, outside = (pointer.points + 0.5) / size, (pointer.outside + 0.5) / size
+    masks = [Mask(mask.window, mask.log_odds + np.float32(_VOUCHED)) for mask in masks]
     wrong = outside[np.max([_at(mask, outside) for mask in masks], 0) > 0]
     if len(masks) == 1 and not len(wrong) and pointer.box is None:
         return masks[0]
@@ -121,7 +136,7 @@ def _mask_of(sight: Sight, pointer: Pointer, chosen: list[int]) -> Mask:
 
     if len(wrong):
         union = np.minimum(union, 2 * (kinship(places) - kinship(wrong)))
-    return Mask(np.array([0.0, 0, 1, 1]), np.where(pointer.window(shape), union, ABSENT).astype(np.float32))
+    return Mask(EVERYWHERE, np.where(pointer.window(shape), union, ABSENT).astype(np.float32))
 
 
 def _namesake(sight: Sight, chosen: list[int]) -> Proposal:
@@ -144,10 +159,8 @@ def follow(
 ) -> tuple[Problem, Reading]:
     """The problem with the hinted things as its last proposals, and its best reading. Things that they do not touch stay."""
     wider, new = _candidates(problem.sight.with_proposals(_stretches(problem, best.state, regions, pointers, settings)), pointers)
-    odds = log_odds(wider.proposals, wider.covers, wider.evidence) + [
-        _STRETCH * (one.origin == "stretch") for one in wider.proposals
-    ]
-    choices = [_chosen(wider, odds, best.state, pointer, own) for pointer, own in zip(pointers, new, strict=True)]
+    old = len(wider.proposals) - sum(len(group) for groups in new for group in groups)
+    choices = [_chosen(wider, old, pointer, own) for pointer, own in zip(pointers, new, strict=True)]
     hinted = [
         replace(_namesake(wider, chosen), origin="hint", mask=_mask_of(wider, pointer, chosen))
         for pointer, chosen in zip(pointers, choices, strict=True)
@@ -157,7 +170,10 @@ def follow(
     # A chosen proposal gives way to the hint that took it over, unless much of it was cut off and needs an owner still.
     under = sight.covers[count:].max(0)
     shares = (sight.covers * under) @ sight.evidence.shares / (sight.covers @ sight.evidence.shares + 1e-9)
-    taken = [index for chosen in choices for index in chosen if index < count and shares[index] > 0.6]
+    sizes = sight.covers @ sight.evidence.shares
+    common = (sight.covers[:count] * sight.evidence.shares) @ sight.covers[count:].T
+    chosen = np.isin(np.arange(count), np.concatenate(choices)) & (shares[:count] > 0.6)
+    taken = np.flatnonzero(chosen | (common > _TAKEN * (sizes[:count, None] + sizes[count:] - common)).any(1))
     odds = np.r_[problem.odds, np.full(len(hinted), _CERTAIN)]
     odds[taken] = -_CERTAIN
     followed = problem_of(sight, objects, settings, odds)

@@ -11,8 +11,8 @@ from .proposals import Proposal
 
 # Two logistic regressions on the photos that the heads did not see: `python -m training.things.fit DATA` prints them.
 WEIGHTS = {
-    "named": {"constant": -1.79, "name": 0.39, "quality": 0.62, "outline": 1.4, "size": 0.32, "inside": -0.89},
-    "nameless": {"constant": -3.3, "outline": 1.67, "size": 0.25, "subject": 5.66, "claimed": -5.47},
+    "named": {"constant": -1.7, "name": 0.39, "quality": 1.14, "size": 0.5, "inside": -0.42},
+    "nameless": {"constant": -2.39, "outline": 1.29, "size": 0.53, "subject": 4.64, "claimed": -6.63},
 }
 _OWN_TEMPLATE = 1.5  # nats, so that the user's name wins where the detector has one too
 _HOST = 6  # a named thing so many times as large as a nameless one may just be what that lies on

@@ -25,7 +25,6 @@ _LEAST_COVER = 0.12  # of an atom, below which a mask does not claim it
 SUREST = 2.0  # log odds; beyond them, two masks are equally sure of a place
 _SMALL_FIRST = 0.3  # the power of a mask's area by which its claims weaken: a cup on a table wins its pixels. Fitted.
 _FIRMNESS = 0.25  # nats for each unit of a claim's log odds and each pixel of its atom's side
-_BARE_OUTLINE = 0.35  # the boundary cue at which an outline costs nothing, as for regions
 _RIVALS, _PART_OF = 0.3, 0.7  # the IoU at which two may swap, and the share of a mask inside another that makes it a piece
 _MOST_SPLITS = 6
 
@@ -90,10 +89,6 @@ def posterior_of(
         covers=expected,
         strengths=_FIRMNESS * np.sqrt(evidence.atoms.areas[atoms]) * sureness * priorities(extents)[claimants],
         faces=faces[claimants, atoms],
-        unexplained=settings.unexplained * shares * np.maximum(evidence.thing, evidence.subject),
-        pairs=np.ascontiguousarray(evidence.atoms.pairs),
-        outlines=settings.outline * (_BARE_OUTLINE * evidence.lengths - evidence.cues),
-        jumps=settings.jump * evidence.jumps,
     )
 
 

@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import cv2
 import numpy as np
 
+from . import subject
 from .boxes import areas, box_of, overlaps
-from .heads import NO_QUERY, Heads, Mask, chance
+from .heads import Heads, Mask, chance
 from .names import COCO
+from .prompts import NO_QUERY, Prompt, Queries
 
 # The limits bound the time. Lower thresholds added nothing on the photos that were kept aside.
-_LEAST_CHANCE, _MOST_NAMED, _MOST_NAMELESS, _MOST_SUBJECTS = 0.5, 32, 8, 40
+_LEAST_CHANCE, _MOST_NAMED, _MOST_NAMELESS = 0.5, 32, 8
 _LEAST_AREA = 0.0004  # of the picture, for a box
 _LEAST_LIKELY = 0.3  # of the patches under a nameless mask
 _SAME_BOX, _SAME_MASK = 0.88, 0.55  # IoU beyond which a second proposal says nothing new
 _SURE, _CLAIMED = 0.8, 0.35  # a nameless mask is not tried if this share of it lies under names as sure as that
 _FINER = 4  # a mask over patches is enlarged so much before its box is taken
 
+Origin = Literal["detector", "subject", "patch", "stretch", "template", "hint"]
+
 
 @dataclass(frozen=True)
 class Proposal:
-    origin: Literal["detector", "subject", "patch", "stretch", "template", "hint"]
+    origin: Origin
     mask: Mask
     quality: float
     """The log odds of the mask's expected IoU."""
@@ -35,46 +40,45 @@ class Proposal:
 
 def propose(heads: Heads, stuff: np.ndarray) -> list[Proposal]:
     """`stuff` is each patch's chance of showing stuff with a name."""
-    detections, queries = heads.detections, _queries(heads)
-    proposals = []
-    for query, mask, quality in zip(queries, *heads.masks(detections.boxes[queries], queries), strict=True):
-        chances = detections.chances[query]
-        kind = int(chances[:-1].argmax())
-        proposals.append(Proposal("detector", mask, quality, float(1 - chances[-1]), COCO[kind] or None, float(chances[kind])))
+    queries = likeliest(heads.queries, areas(heads.queries.boxes) > _LEAST_AREA, _LEAST_CHANCE)[:_MOST_NAMED]
+    proposals = asked(heads, [Prompt(heads.queries.boxes[query], query) for query in queries], "detector")
     claimed = np.zeros(heads.thing.shape)
     for proposal in proposals:
         claimed = np.maximum(claimed, chance(proposal.mask.whole(claimed.shape)) * (proposal.name_chance > _SURE))
-    subjects = _subject_boxes(heads)
+    pieces = subject.pieces(heads.outline)
     others = _patch_boxes(heads, stuff, claimed.ravel())
-    others = others[overlaps(others, subjects).max(1, initial=0) < _SAME_BOX]
-    return proposals + nameless(heads, subjects, "subject") + nameless(heads, others, "patch")
+    taken = np.array([box_of(piece.whole(heads.outline.shape) > 0) for piece in pieces]).reshape(-1, 4)
+    proposals += nameless(heads, others[overlaps(others, taken).max(1, initial=0) < _SAME_BOX], "patch")
+    return proposals + [Proposal("subject", piece, subject.quality(piece)) for piece in pieces]
 
 
-def nameless(heads: Heads, boxes: np.ndarray, origin: str) -> list[Proposal]:
-    masks, qualities = heads.masks(boxes, np.full(len(boxes), NO_QUERY))
-    return [Proposal(origin, mask, quality) for mask, quality in zip(masks, qualities.tolist(), strict=True)]  # type: ignore[arg-type]
+def asked(heads: Heads, prompts: Sequence[Prompt], origin: Origin) -> list[Proposal]:
+    """The mask for each prompt, with the name that its query gives, if it has one."""
+    proposals, pieces = [], [piece.whole(heads.outline.shape) for piece in subject.pieces(heads.outline)]
+    for prompt, drawn, quality in zip(prompts, *heads.masks(prompts), strict=True):
+        mask = subject.sharpened(drawn, pieces)
+        proposals.append(Proposal(origin, mask, quality))
+        if prompt.query != NO_QUERY:
+            chances = heads.queries.chances[prompt.query]
+            kind = int(chances[:-1].argmax())
+            proposals[-1] = Proposal(origin, mask, quality, float(1 - chances[-1]), COCO[kind] or None, float(chances[kind]))
+    return proposals
 
 
-def _queries(heads: Heads) -> np.ndarray:
-    """The detector's likeliest queries, without those that repeat a likelier one's box."""
-    sureness, boxes = 1 - heads.detections.chances[:, -1], heads.detections.boxes
+def nameless(heads: Heads, boxes: np.ndarray, origin: Origin) -> list[Proposal]:
+    return asked(heads, [Prompt(box) for box in boxes], origin)
+
+
+def likeliest(queries: Queries, allowed: np.ndarray, least: float) -> np.ndarray:
+    """The allowed queries that are surer than `least`, the surest first, without those that repeat a surer one's box."""
+    sureness, boxes = 1 - queries.chances[:, -1], queries.boxes
     order = np.argsort(-sureness, kind="stable")
-    order = order[(sureness[order] > _LEAST_CHANCE) & (areas(boxes[order]) > _LEAST_AREA)]
-    repeats = np.tril(overlaps(boxes[order], boxes[order]), -1).max(1, initial=0) > _SAME_BOX
-    return order[~repeats][:_MOST_NAMED]
+    order = order[allowed[order] & (sureness[order] > least)]
+    return order[np.tril(overlaps(boxes[order], boxes[order]), -1).max(1, initial=0) <= _SAME_BOX]
 
 
 def _enlarged(values: np.ndarray) -> np.ndarray:
     return cv2.resize(values, None, fx=_FINER, fy=_FINER, interpolation=cv2.INTER_LINEAR)
-
-
-def _subject_boxes(heads: Heads) -> np.ndarray:
-    """One for each separate piece of the subject."""
-    subject = _enlarged(heads.subject) > 0.5
-    stats = cv2.connectedComponentsWithStats(subject.view(np.uint8))[2][1:]
-    stats = stats[stats[:, cv2.CC_STAT_AREA] > _FINER**2]
-    stats = stats[np.argsort(-stats[:, cv2.CC_STAT_AREA], kind="stable")[:_MOST_SUBJECTS]]
-    return np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]]) / np.tile(subject.shape[::-1], 2)
 
 
 def box_at(heads: Heads, patch: int, looseness: float = 0.0) -> np.ndarray:

@@ -7,31 +7,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from imparse.geometry.graphs import contacts, merged
+from imparse.geometry.graphs import contacts
 from imparse.stages.features.readings import NAMELESS, stuff_names
 
 from .describing import Whole
-from .energy import State, measure
-from .evidence import Pooling
+from .energy import State
+from .evidence import Maps, Pooling
 from .grouping import looks, parts_of, recut, stretches
 from .heads import chance
 from .painting import paint
 from .pointing import Pointer, enforce
-from .problem import Problem, Sight
+from .problem import Problem
 from .proposals import Proposal
 from .settings import ThingSettings
 
-# A logistic regression on a thing's log odds and its fit, from `python -m training.things.fit DATA`.
-CALIBRATION = {"constant": -1.83, "odds": 0.95, "fit": 3.13}
+# A logistic regression on a thing's log odds, from `python -m training.things.fit DATA`.
+CALIBRATION = {"constant": 0.42, "odds": 1.05}
 _NAMED_STUFF = 0.55  # the mean chance at which a stretch takes a name
 _OF_SUBJECT = 0.5  # the same for being the subject
 # The rest were set by eye, on the training photos.
-_CLINGING = 0.5  # a leftover has this share of its border on things,
-_LEFT_OVER = 0.3  # and is under this share of its area.
-_MASKED = 0.7  # Either a mask expects it, with half of the trunk's word added,
-_THING_LIKE, _READABLE = 0.7, 0.005  # or the trunk is this sure of it, and it is large enough for the trunk to tell
 _FEW = 1.5  # stuff joins as many times more readily as there are times this many things: a busy picture needs few more layers
-_UNFAMILIAR = 4.0  # nats off a name, on a thing that does not look at all like any of COCO's
+_ALIKE = 0.5  # the IoU with a thing from which a proposal has a say in its name
+_UNFAMILIAR = 2.5  # nats off a name, on a thing that does not look at all like any of COCO's
 _AGREED, _MOST_STUFF = 0.6, 0.45  # a stretch is a thing at this IoU with a proposal, if it is no more like named stuff than that
 
 
@@ -44,33 +41,18 @@ class Division:
     wholes: list[Whole]
 
 
-def probabilities(problem: Problem, state: State) -> np.ndarray:
-    fits = measure(problem.posterior, state)[1]
-    return chance(CALIBRATION["constant"] + CALIBRATION["odds"] * problem.odds + CALIBRATION["fit"] * fits)
-
-
 @dataclass(frozen=True)
 class _Pieces:
     """The regions after cutting, counted from 0, with the mean of each map on each."""
 
     areas: np.ndarray
-    pairs: np.ndarray
-    lengths: np.ndarray
     subject: np.ndarray
     thing: np.ndarray
     stuff: np.ndarray
-    masked: np.ndarray
-    """The most that the mask of a subject, or twice that of a named thing, expects of it."""
 
     @classmethod
-    def of(cls, labels: np.ndarray, pooling: Pooling, sight: Sight, state: State) -> _Pieces:
-        maps, masked = sight.maps, np.zeros(pooling.count)
-        for proposal, alive in zip(sight.proposals, state.alive, strict=True):
-            if alive or proposal.origin == "subject":
-                masked = np.maximum(masked, pooling.of_mask(proposal.mask) * (2 if proposal.name else 1))
-        pairs, _, edge_of = contacts(labels)
-        means = pooling.of_map(maps.subject), pooling.of_map(maps.thing), pooling.of_patches(maps.stuff)
-        return cls(pooling.areas, pairs - 1, np.bincount(edge_of, minlength=len(pairs)), *means, masked)
+    def of(cls, pooling: Pooling, maps: Maps) -> _Pieces:
+        return cls(pooling.areas, pooling.of_map(maps.subject), pooling.of_map(maps.thing), pooling.of_patches(maps.stuff))
 
     @property
     def named_stuff(self) -> np.ndarray:
@@ -78,6 +60,11 @@ class _Pieces:
 
     def mean(self, values: np.ndarray, members: np.ndarray) -> np.ndarray:
         return np.average(values[members], 0, self.areas[members])
+
+    def overlaps(self, covers: np.ndarray, members: np.ndarray) -> np.ndarray:
+        """The IoU of each mask with these pieces together."""
+        common = covers[:, members] @ self.areas[members]
+        return common / (covers @ self.areas + self.areas[members].sum() - common)
 
 
 def divide(
@@ -93,59 +80,44 @@ def divide(
     parts = parts_of(things, sight.evidence, patch_looks, settings.parts)
     labels, owners, parts, origins = recut(things, parts, regions, pointers)
     pooling = Pooling(labels)
-    pieces, chances = _Pieces.of(labels, pooling, sight, state), probabilities(problem, state)
-    named = np.array([False, *(one.name is not None or one.origin == "hint" for one in sight.proposals)])
-    _adopt_leftovers(pieces, owners, parts, named, [n for n, one in hinted.items() if one.box is not None or len(one.outside)])
+    pieces, chances = _Pieces.of(pooling, sight.maps), chance(CALIBRATION["constant"] + CALIBRATION["odds"] * problem.odds)
+
+    covers = np.array([pooling.of_mask(one.mask) for one in sight.proposals]).reshape(-1, len(owners))
+
+    def name_of(members: np.ndarray, own: Proposal | None = None) -> str | None:
+        alike = [one for one, iou in zip(sight.proposals, pieces.overlaps(covers, members), strict=True) if iou > _ALIKE]
+        voters = [one for one in alike if one is not own and one.origin != "hint"] + ([own] if own else [])
+        return _name(voters, float(pieces.mean(pieces.thing, members)), settings.naming)
 
     wholes = []
     for owner in np.unique(owners[owners > 0]).tolist():
-        members, proposal = np.flatnonzero(owners == owner), sight.proposals[owner - 1]
+        members = np.flatnonzero(owners == owner)
         groups = [(members[parts[members] == part] + 1).tolist() for part in np.unique(parts[members])]
-        name = _name(proposal, float(pieces.mean(pieces.thing, members)), settings.naming)
-        name = hinted[owner].name or name if owner in hinted else name
+        name = (hinted[owner].name if owner in hinted else None) or name_of(members, sight.proposals[owner - 1])
         is_subject = bool(pieces.mean(pieces.subject, members) > _OF_SUBJECT)
         wholes.append(Whole("thing", (members + 1).tolist(), chances[owner - 1], is_subject, name, groups))
 
-    loose = np.flatnonzero(owners == 0)
-    numbers = stretches(
-        pooling, loose, pieces.areas, pieces.pairs, sight.maps, patch_looks, settings.stuff * max(len(wholes) / _FEW, 1)
-    )
-    unused = [pooling.of_mask(one.mask) for one, alive in zip(sight.proposals, state.alive, strict=True) if not alive]
-    covers = np.array(unused).reshape(-1, len(owners))
-    wholes += _joined([_stretch(pieces, loose[numbers == number], covers) for number in np.unique(numbers)])
+    loose, limit = np.flatnonzero(owners == 0), settings.stuff * max(len(wholes) / _FEW, 1)
+    numbers = stretches(pooling, loose, pieces.areas, contacts(labels)[0] - 1, sight.maps, patch_looks, limit)
+    rest = _joined([_stretch(pieces, loose[numbers == number], covers[~state.alive]) for number in np.unique(numbers)])
+    wholes += [replace(one, name=name_of(np.array(one.regions) - 1)) if one.kind == "thing" else one for one in rest]
     return Division(labels, origins, wholes)
 
 
-def _adopt_leftovers(pieces: _Pieces, owners: np.ndarray, parts: np.ndarray, named: np.ndarray, bounded: list[int]) -> None:
-    """A small nameless thing or half-claimed region that clings to a named one is a collar or a sleeve that its mask missed."""
-    sizes = np.bincount(owners, pieces.areas)
-    leftovers = [owners == owner for owner in np.unique(owners) if owner and not named[owner]]
-    thing_like = (pieces.thing > _THING_LIKE) & (pieces.areas > _READABLE * pieces.areas.sum())
-    claimed = (owners == 0) & ((pieces.masked + pieces.thing / 2 > _MASKED) | thing_like)
-    claimed &= pieces.named_stuff < _MOST_STUFF  # grass between two legs is no part of the horse
-    clumps = merged(len(owners), np.ascontiguousarray(pieces.pairs), claimed[pieces.pairs].all(1))
-    leftovers += [clumps == clump for clump in np.unique(clumps[claimed])]
-    leftovers += [np.arange(len(owners)) == piece for piece in np.flatnonzero(claimed)]  # if its clump is not taken whole
-    for members in leftovers:
-        if named[owners[members]].any():
-            continue
-        sides = members[pieces.pairs]
-        outer = sides[:, 0] != sides[:, 1]
-        others, lengths = pieces.pairs[outer][~sides[outer]], pieces.lengths[outer]
-        shared = np.bincount(owners[others], lengths, max(len(sizes), 2))
-        owner = shared[1:].argmax() + 1
-        if (
-            owner not in bounded
-            and shared[1:].sum() > _CLINGING * shared.sum()
-            and pieces.areas[members].sum() < _LEFT_OVER * sizes[owner]
-        ):
-            owners[members], parts[members] = owner, parts[others[(lengths * (owners[others] == owner)).argmax()]]
+def _name(voters: Sequence[Proposal], thingness: float, least: float) -> str | None:
+    """The detector shares its belief out among boxes that repeat each other, so all that fit a thing vote on its name.
 
-
-def _name(proposal: Proposal, thingness: float, least: float) -> str | None:
-    """The detector names even what it has no word for, so its log odds fall where the trunk sees none of COCO's kinds."""
-    log_odds = np.log((proposal.name_chance + 1e-6) / (1 - proposal.name_chance + 1e-6)) - _UNFAMILIAR * (1 - thingness)
-    return proposal.name if chance(log_odds) >= least else None
+    It names even what it has no word for, so the log odds fall where the trunk sees none of COCO's kinds.
+    """
+    doubts: dict[str, float] = {}
+    for voter in voters:
+        if voter.name:
+            doubts[voter.name] = doubts.get(voter.name, 1.0) * (1 - voter.name_chance)
+    if not doubts:
+        return None
+    name = min(doubts, key=doubts.__getitem__)
+    log_odds = np.log((1 - doubts[name] + 1e-6) / (doubts[name] + 1e-6)) - _UNFAMILIAR * (1 - thingness)
+    return name if chance(log_odds) >= least else None
 
 
 def _joined(wholes: list[Whole]) -> list[Whole]:
@@ -160,8 +132,7 @@ def _joined(wholes: list[Whole]) -> list[Whole]:
 def _stretch(pieces: _Pieces, members: np.ndarray, covers: np.ndarray) -> Whole:
     """Stuff, unless it is what is left of the subject, or a proposal that the chain did not take has the same outline."""
     regions, names = (members + 1).tolist(), pieces.mean(pieces.stuff, members)
-    common = covers[:, members] @ pieces.areas[members]
-    agreement = float((common / (covers @ pieces.areas + pieces.areas[members].sum() - common)).max(initial=0))
+    agreement = float(pieces.overlaps(covers, members).max(initial=0))
     of_subject = float(pieces.mean(pieces.subject, members))
     if of_subject > _OF_SUBJECT or (agreement > _AGREED and pieces.mean(pieces.named_stuff, members) < _MOST_STUFF):
         return Whole("thing", regions, max(agreement * 0.7, 0.2), subject=of_subject > _OF_SUBJECT)
