@@ -9,18 +9,12 @@ from msgspec.structs import replace
 from imparse.document.regions import Region
 from imparse.image import Image, resized
 from imparse.pipeline.view import View
-from imparse.stages.regions.samples import MAGNITUDES, patch_coordinates
+from imparse.stages.regions.samples import patch_coordinates
+from imparse.textures.slopes import sample_slopes, smoothed_noise
 
 from . import canvas
 
 _VARIETY = 0.6  # 1.7 would match a histogram exactly, but its rarest colours then show as confetti
-_TYPICAL = np.r_[0.6, np.sqrt(MAGNITUDES[:-1] * MAGNITUDES[1:]), 1.5 * MAGNITUDES[-1]]  # a magnitude for each bin
-
-
-def _field(noise: np.ndarray, across: float, down: float) -> np.ndarray:
-    """White noise smoothed by so many pixels each way, with unit variance."""
-    field = cv2.GaussianBlur(noise, (0, 0), across, sigmaY=down)
-    return field * np.float32(2 * np.sqrt(np.pi * across * down))
 
 
 def _sample(region: Region, noise: np.ndarray, u: np.ndarray, v: np.ndarray, inside: np.ndarray) -> np.ndarray:
@@ -33,13 +27,9 @@ def _sample(region: Region, noise: np.ndarray, u: np.ndarray, v: np.ndarray, ins
         ranks = 1 / (1 + np.exp(-_VARIETY * np.linspace(-4, 4, 256)))
         middles = (palette[:, 3].cumsum() - palette[:, 3] / 2) / palette[:, 3].sum()
         table = np.stack([np.interp(ranks, middles, channel) for channel in palette[:, :3].T], 1).astype(np.float32)
-        return table[(_field(noise, 1.0, 1.0)[inside] * 32 + 128).clip(0, 255).astype(np.uint8)]
+        return table[(smoothed_noise(noise, 1.0, 1.0)[inside] * 32 + 128).clip(0, 255).astype(np.uint8)]
     if region.responses is not None and region.spread is not None:
-        # A Gaussian field of spread s, smoothed by sigma, has derivatives of s / (sigma * sqrt(2)).
-        slopes = np.sqrt(region.responses[[0, 2]] @ _TYPICAL**2)
-        across, down = (region.spread.mean() / (2**0.5 * slopes + 1e-6)).clip(0.6, 3).tolist()
-        strength = min(2**0.5 * float(np.sqrt(slopes.prod() * across * down)) / (region.spread.mean() + 1e-6), 1)
-        return region.colour + strength * region.spread * _field(noise, across, down)[inside][:, None]
+        return region.colour + region.spread * sample_slopes(region.responses, region.spread.mean(), noise)[inside][:, None]
     return region.colour
 
 

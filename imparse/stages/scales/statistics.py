@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from imparse.document.scales import GRADIENTS, Spectrum
+from imparse.textures.markov import prediction_errors
 from imparse.textures.windows import gather, inside
 
 _RINGS = 3  # for each octave of frequency
@@ -65,8 +66,7 @@ def entropy_rate(grey: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -
     if len(places) < 100 or not np.ptp(grey[mask]):
         return None
     windows = gather((grey - grey[mask].mean())[..., None], places, 3).astype(float)
-    earlier, pixel = windows[:, :4], windows[:, 4]
-    left = pixel - earlier @ np.linalg.lstsq(earlier, pixel)[0]
+    left = prediction_errors(windows[:, 4], *windows.T[:4])
     width = max(np.median(abs(left)) / 2, _ROUNDING)
     shares = np.unique(np.rint(left / width), return_counts=True)[1] / len(left)
     return round(float(-shares @ np.log2(shares) + np.log2(width / grey[mask].std())), 3)
