@@ -64,20 +64,18 @@ class Texture(Entry, frozen=True):
     """The standard deviation of the colour grain that brightness does not predict."""
 
 
-class PatternScale(Entry, frozen=True):
-    filters: Values
-    """(filters, rows, columns) weights in hundredths."""
-    quantiles: Values
-    """(filters + 1, quantiles) of their responses to brightness, and last of brightness itself, as in a texture's model."""
+class Textons(Entry, frozen=True):
+    """Short bright and dark bars, such as blades, hairs and threads. They sit on the pixels of the working size."""
 
-
-class Pattern(Entry, frozen=True):
-    """Learned filters for a strong texture that fills much of the image, which keep its weave."""
-
-    textures: list[Id]
-    """Those that it stands in for."""
-    scales: list[PatternScale]
-    """At half the working size, and then at the working size."""
+    spacing: Length
+    columns: int
+    skips: Values
+    """The steps from one texton to the next through the pixels in reading order, starting from the first."""
+    shapes: Values
+    """(3, textons) indices of direction, length and width; docs/models/sketch.md lists them."""
+    step: float
+    amplitudes: Values
+    """Of brightness, in units of `step`."""
 
 
 class Bases(Entry, frozen=True):
@@ -102,7 +100,7 @@ class Sketch(Entry, frozen=True):
     sketchable: Probability
     """The share of the pixels that strokes and blobs explain."""
     coding_length: dict[str, int]
-    """Bits for the parameters of the `structure`, the `shading` and the `textures`."""
+    """Bits for the parameters of the `structure`, the `shading` and the `textures`, which count the textons."""
     energy: list[float]
     """In bits against texture alone: after the pursuit, and after each sweep of a graph operator."""
-    pattern: Pattern | None = None
+    textons: Textons | None = None

@@ -10,8 +10,8 @@ from imparse.errors import InputError
 from imparse.image import OPPONENT
 from imparse.pipeline.view import View
 from imparse.stages.sketch.painting import paint
-from imparse.stages.sketch.pattern import is_whole, sample_pattern
 from imparse.stages.sketch.shading import shade
+from imparse.stages.sketch.textons import texton_plane
 from imparse.textures.grain import sample_grain
 from imparse.textures.octaves import FILTERS, LEVELS
 
@@ -23,15 +23,17 @@ def draw_sketch_synthesis(view: View) -> np.ndarray:
     return synthesize(view.working.sketch, view.frame.shape, np.random.default_rng(view.document.settings["seed"]))
 
 
-def synthesize(sketch: Sketch, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
-    """The strokes' profiles and the membrane between them, plus shading, plus sampled grain."""
+def synthesize(sketch: Sketch, shape: tuple[int, int], rng: np.random.Generator | None) -> np.ndarray:
+    """The strokes' profiles and the membrane between them, plus shading, plus textons, plus grain if there is an `rng`."""
     _check(sketch)
     picture, free = paint(shape, sketch.strokes, sketch.nodes, sketch.colour)
-    shading = shade(shape, sketch.shading)
-    plain = [texture for texture in sketch.textures if not sketch.pattern or texture.id not in sketch.pattern.textures]
-    picture += cv2.transform(shading + sample_grain(plain, free, cv2.extractChannel(shading, 0), rng), OPPONENT.T)
-    if sketch.pattern:
-        picture += cv2.transform(sample_pattern(sketch.pattern, sketch.textures, picture @ OPPONENT[0], free, rng), OPPONENT.T)
+    rest = shade(shape, sketch.shading)
+    textons = texton_plane(shape, sketch.textons)
+    if rng and sketch.textures:
+        rest += sample_grain(sketch.textures, free, textons, rng)
+    else:
+        rest[..., 0] += textons
+    picture += cv2.transform(rest, OPPONENT.T)
     return cv2.convertScaleAbs(np.maximum(picture, 0))
 
 
@@ -47,5 +49,3 @@ def _check(sketch: Sketch) -> None:
     for texture in sketch.textures:
         if texture.quantiles.shape != (FILTERS, len(LEVELS)) or texture.tint.shape != (2,):
             raise InputError(f"texture {texture.id} needs {len(LEVELS)} quantiles for each of {FILTERS} filters, and 2 tints")
-    if sketch.pattern and not is_whole(sketch.pattern):
-        raise InputError("the sketch's pattern needs two scales of square filters, with a row of quantiles for each and one more")

@@ -1,1 +1,1 @@
-"""Filters, their histograms, and the two samplers that reproduce them (Zhu and Wu, sections 3.4 and 3.5)."""
+"""Every model of texture: filters, their histograms and samplers, and textons (Zhu and Wu, sections 3.4, 3.5 and 4.2)."""

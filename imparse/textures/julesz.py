@@ -21,10 +21,9 @@ _STRIDE = 3  # and otherwise one in so many, across and down
 _BATCH = 6000  # windows matched together; a larger image is matched in interleaved parts, which stay in the cache
 
 
-def descend(image: np.ndarray, bank: Bank, steps: int, rng: np.random.Generator, mask: np.ndarray | None = None) -> np.ndarray:
-    """An image near this one that has the bank's histograms: all over, or else around the pixels of the mask."""
+def descend(image: np.ndarray, bank: Bank, steps: int, rng: np.random.Generator) -> np.ndarray:
+    """An image near this one that has the bank's histograms."""
     stride = int(np.clip((image[..., 0].size / _WINDOWS) ** 0.5, 1, _STRIDE))
-    within = np.s_[:] if mask is None else mask
     image = image.copy()
     velocity = np.zeros_like(image)
     limit = 1.5 * abs(bank.tones).max()  # momentum may overshoot, but never without bound
@@ -32,21 +31,16 @@ def descend(image: np.ndarray, bank: Bank, steps: int, rng: np.random.Generator,
         if len(bank):
             rate = _RATE * min((steps - step) / (_SETTLING * steps), 1)
             velocity *= _MOMENTUM
-            velocity += rate * _pull((image + velocity).clip(-limit, limit), bank, stride, rng, mask)
+            velocity += rate * _pull((image + velocity).clip(-limit, limit), bank, stride, rng)
             image = (image + velocity).clip(-limit, limit)
-        image[within] += _TONE_RATE * _tone_pull(image[within], bank.tones)
+        image += _TONE_RATE * _tone_pull(image, bank.tones)
     return image
 
 
-def _pull(image: np.ndarray, bank: Bank, stride: int, rng: np.random.Generator, mask: np.ndarray | None) -> np.ndarray:
+def _pull(image: np.ndarray, bank: Bank, stride: int, rng: np.random.Generator) -> np.ndarray:
     """For each pixel, the mean of the corrections of the windows that cover it."""
     places = lattice(image.shape, stride, rng)
     cover = len(places) * bank.side**2 / image[..., 0].size
-    if mask is not None:
-        middles = [
-            (corners + bank.side // 2) % size for corners, size in zip((places.rows, places.columns), mask.shape, strict=True)
-        ]
-        places = places.part(mask[middles[0], middles[1]])
     parts = -(-len(places) // _BATCH)
     total = np.zeros_like(image)
     for start in range(parts):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, pairwise
 
 import cv2
@@ -54,3 +55,9 @@ class FilterBank:
         """Octave by octave from the finest, and last the whole grain."""
         spectrum = self.spectrum(plane)
         return (self.plane(spectrum * gain) for gain in chain(self.gains, [self.whole]))
+
+
+@lru_cache(2)
+def filter_bank(shape: tuple[int, int]) -> FilterBank:
+    """The images of a batch mostly have one size, upright or on its side."""
+    return FilterBank(shape)

@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 import pytest
-from msgspec.structs import replace
 from skimage import data
 
 from imparse.document.sketch import Bases
@@ -14,7 +13,6 @@ from imparse.stages.sketch.shading import pursue_shading, shade
 from imparse.textures.grain import matched, sample_grain
 from imparse.textures.octaves import LEVELS, FilterBank
 from tests.sketch.drawings import BLUE, INK, RED, bar, drawn, grass, polygon, sketch_of
-from tests.textures.drawn import weave
 
 
 def redrawn(pixels, seed=0, **options):
@@ -32,7 +30,7 @@ def grain(pixels):
 def test_flat_art_is_redrawn_from_its_strokes_alone():
     shapes = [(polygon((80, 80), 55, 4, 0.3), RED), (polygon((140, 90), 45), BLUE), (bar((30, 160), (210, 150), 3), INK)]
     pixels = drawn(shapes, noise=0)
-    assert cv2.PSNR(redrawn(pixels, base_cost=1e9), pixels) > 36
+    assert cv2.PSNR(redrawn(pixels, base_cost=1e9, texton_cost=1e9), pixels) > 36
 
 
 def test_a_photo_is_redrawn_from_far_fewer_numbers_than_pixels():
@@ -46,23 +44,11 @@ def test_a_photo_is_redrawn_from_far_fewer_numbers_than_pixels():
 
 def test_each_texture_keeps_its_strength_and_direction():
     pixels = np.hstack([grass((120, 160), 20), grass((120, 160), 7, 2.2, 0.7)])
-    picture = redrawn(pixels, base_cost=200)
+    picture = redrawn(pixels, base_cost=200, texton_cost=1e9)
     for part in (np.s_[:, :110], np.s_[:, 130:]):
         for axis in (0, 1):
             drawn_steps, true_steps = (np.diff(p[part].astype(float), axis=axis).std() for p in (picture, pixels))
             assert drawn_steps == pytest.approx(true_steps, rel=0.3)
-
-
-def test_a_weave_is_redrawn_as_a_weave_by_its_pattern():
-    pixels = np.dstack([weave(132, 8)] * 3)
-    sketch = sketch_of(pixels, base_cost=200)
-
-    def repetition(sketch):
-        grey = synthesize(sketch, pixels.shape[:2], np.random.default_rng(0))[..., 0]
-        return np.corrcoef(grey[:, 8:].ravel(), grey[:, :-8].ravel())[0, 1]
-
-    assert repetition(sketch) > repetition(replace(sketch, pattern=None)) + 0.2
-    assert sketch_of(np.ascontiguousarray(data.chelsea()[:150, :200])).pattern is None
 
 
 def test_the_seed_decides_the_grain():
@@ -72,7 +58,7 @@ def test_the_seed_decides_the_grain():
 
 
 def test_the_sample_has_the_stored_quantiles_and_spares_the_strokes():
-    (texture,) = sketch_of(grass(), textures=1).textures
+    (texture,) = sketch_of(grass(), textures=1, texton_cost=1e9).textures
     free = np.ones((180, 240), bool)
     free[:, 100:103] = False
     sample = sample_grain([texture], free, np.zeros(free.shape, np.float32), np.random.default_rng(0))

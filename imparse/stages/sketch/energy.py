@@ -39,6 +39,7 @@ class Costs:
     """By the number of arms."""
     bend: float
     base: float
+    texton: float
     zoom: float
     """How many times larger than in a small photo things may be expected to be."""
 
@@ -47,6 +48,7 @@ class Costs:
         """Less detail leaves the strokes with a strong boundary cue; a larger image asks for longer strokes."""
         coarse, zoom = 1 - 2 * detail, float(np.clip((pixels / OBJECT_AREA) ** 0.5, 0.5, 3))
         price = (3 if coarse > 0 else 2) ** coarse * zoom ** (0.5 + 0.5 * coarse)
+        synthesis = 3**coarse * max(zoom, 1) ** (1 + coarse)
         nodes = [settings.blob_cost, settings.end_cost, settings.corner_cost, settings.junction_cost, settings.cross_cost]
         return cls(
             fit_weight=settings.fit_weight * 2 ** -(coarse + max(coarse, 0) ** 2),
@@ -58,7 +60,8 @@ class Costs:
             gap=settings.gap_cost,
             nodes=price * np.array(nodes),
             bend=price * settings.bend_cost,
-            base=settings.base_cost * 3**coarse * max(zoom, 1) ** (1 + coarse),
+            base=settings.base_cost * synthesis,
+            texton=settings.texton_cost * synthesis,
             zoom=zoom,
         )
 

@@ -33,7 +33,9 @@ class SketchSettings(Options, frozen=True):
     """These five are the degree prior: the cost of a node with 0 to 4 arms."""
     bend_cost: Weight = 9.0
     """For each squared radian of a sudden turn. A turn that would cost more than a corner becomes one."""
-    base_cost: Positive = 13.0
+    base_cost: Positive = 23.0
     """For each base of the shading. Less gives a truer synthesis and a larger document."""
+    texton_cost: Positive = 32.0
+    """For each texton. Less gives more of the blades and hairs, and a larger document."""
     textures: Annotated[int, Meta(ge=1, le=64)] = 10
     """The most textures that an image may have."""

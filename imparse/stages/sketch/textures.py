@@ -1,4 +1,4 @@
-"""Phase 4: cluster what strokes and shading leave into textures, and pool each one's filter responses."""
+"""Phase 4: cluster what strokes, textons and shading leave into textures, and pool each one's filter responses."""
 
 from __future__ import annotations
 
@@ -8,36 +8,43 @@ import numpy as np
 from imparse.document.sketch import Texture
 from imparse.geometry.borders import outlines
 from imparse.runtime.kernel import kernel
-from imparse.textures.octaves import DIRECTIONS, LEVELS, FilterBank
+from imparse.textures.octaves import DIRECTIONS, LEVELS, filter_bank
 
 _CELL = 4  # pixels
 _SMOOTHEST = 0.4  # grey levels; less grain than this is only rounding
 _BORDER_COST = 0.09  # for each side of a cell that faces another texture, in squared log contrast
 _DISTINCT = 0.25  # the least distance between two textures' features
 _LONE = 1.3  # times the median contrast around is the most that counts as grain
-_SAMPLES = 30_000  # pixels pooled for the quantiles
+_SAMPLES = 12_000  # pixels pooled for the quantiles
 
 
-def find_textures(residual: np.ndarray, free: np.ndarray, opaque: np.ndarray, most: int, zoom: float) -> list[Texture]:
-    """`residual` is in opponent colours, and `free` marks the texture domain."""
+def find_textures(
+    residual: np.ndarray, textons: np.ndarray, free: np.ndarray, opaque: np.ndarray, most: int, zoom: float
+) -> list[Texture]:
+    """`residual` is in opponent colours, and `free` marks the texture domain.
+
+    The brightness of the `textons` has been taken out of the residual, but their colour is still in it, and counts for the tint.
+    """
     counted = free & opaque
     if not counted.any():
         return []
     cell = round(_CELL * max(zoom, 1) ** 0.5)
-    grid = (-(-free.shape[1] // cell), -(-free.shape[0] // cell))
     places = np.flatnonzero(counted)
     places = places[:: max(len(places) // _SAMPLES, 1) | 1]
-    weight = counted.astype(np.float32)
-    cover = _pooled(weight, grid, cell)
-    residual = residual * (weight * _evenness(residual[..., 0] * weight, cover, cell))[..., None]
+    cover = _pooled(np.ones(free.shape, np.float32), counted, cell)
+    brightness = cv2.extractChannel(residual, 0)
+    factors = _evenness(_pooled(brightness, counted, cell), cover, cell)[: free.shape[0], : free.shape[1]] * counted
     powers, samples = [], []
-    for response in FilterBank(free.shape).responses(cv2.extractChannel(residual, 0)):
-        powers.append(_pooled(response * response * weight, grid, cell))
-        samples.append(response.ravel().take(places))
-    labels = _segmented(_features(np.array(powers), cover), cover, most) * (_pooled(opaque.astype(np.float32), grid, cell) > 0)
+    for response in filter_bank(free.shape).responses(brightness * factors):
+        powers.append(_pooled(response, counted, cell))
+        samples.append(response.take(places))
+    seen = _pooled(np.ones(free.shape, np.float32), opaque, cell) > 0
+    labels = _segmented(_features(np.array(powers), cover), cover, most) * seen
     rows, columns = np.divmod(places, free.shape[1])
     owners, responses = labels[rows // cell, columns // cell], np.array(samples)
     colours = (residual - cv2.blur(residual, (7, 7))).reshape(-1, 3).take(places, 0)
+    colours[:, 0] += textons.take(places)
+    colours *= factors.take(places)[:, None]
     textures: list[Texture] = []
     for label, rings in outlines(labels).items():
         inside = np.flatnonzero(owners == label)
@@ -47,17 +54,32 @@ def find_textures(residual: np.ndarray, free: np.ndarray, opaque: np.ndarray, mo
     return textures
 
 
-def _pooled(values: np.ndarray, grid: tuple[int, int], cell: int) -> np.ndarray:
-    padded = cv2.copyMakeBorder(values, 0, -values.shape[0] % cell, 0, -values.shape[1] % cell, cv2.BORDER_REPLICATE)
-    return cv2.resize(padded, grid, interpolation=cv2.INTER_AREA)
+@kernel
+def _pooled(values: np.ndarray, mask: np.ndarray, cell: int) -> np.ndarray:
+    """The mean square in each cell, where pixels outside the mask count as 0."""
+    rows, columns = values.shape
+    means = np.empty((-(-rows // cell), -(-columns // cell)), np.float32)
+    sums = np.empty(columns, np.float32)
+    for top in range(0, rows, cell):
+        height = min(cell, rows - top)
+        sums[:] = 0
+        for y in range(top, top + height):
+            for x in range(columns):
+                sums[x] += values[y, x] * values[y, x] * np.float32(mask[y, x])
+        for column in range(means.shape[1]):
+            width = min(cell, columns - column * cell)
+            total = np.float32(0)
+            for x in range(width):
+                total += sums[column * cell + x]
+            means[top // cell, column] = total / np.float32(height * width)
+    return means
 
 
-def _evenness(brightness: np.ndarray, cover: np.ndarray, cell: int) -> np.ndarray:
+def _evenness(power: np.ndarray, cover: np.ndarray, cell: int) -> np.ndarray:
     """A map of factors that damp what stands far above the grain around it. A lone mark that no stroke took is no texture."""
-    contrast = np.sqrt(_pooled(brightness**2, (cover.shape[1], cover.shape[0]), cell) / (cover + 0.05))
+    contrast = np.sqrt(power / (cover + 0.05))
     around = cv2.medianBlur(np.where(cover > 0.3, contrast, cv2.blur(contrast, (3, 3))), 5)
-    factors = cv2.resize(np.minimum(_LONE * (around + 0.5) / (contrast + 1e-3), 1), None, fx=cell, fy=cell)
-    return factors[: brightness.shape[0], : brightness.shape[1]]
+    return cv2.resize(np.minimum(_LONE * (around + 0.5) / (contrast + 1e-3), 1), None, fx=cell, fy=cell)
 
 
 def _features(powers: np.ndarray, cover: np.ndarray) -> np.ndarray:
