@@ -4,23 +4,20 @@ from __future__ import annotations
 
 from xml.etree.ElementTree import Element, SubElement
 
-import cv2
 import numpy as np
 
 from imparse.document.scales import Scales, Trace
-from imparse.geometry.polylines import arc_lengths, resampled
-from imparse.geometry.rasters import at_points
+from imparse.geometry.polylines import arc_lengths
 from imparse.pipeline.view import View
 
 from . import svg
 from .pen import joined_and_ordered
+from .repeats import around, repeats
 from .sketch_svg import INK, PEN, curve, pen_width
 
 # These were set by eye on photos, drawings and handwriting. Lengths are in working pixels.
 _SALIENT = 0.35  # a stroke that dies at once is drawn only if it is a likely boundary,
 _LONG = 18.0  # or as long as this
-_BESIDE = 3  # this near to a stroke or a mark, another one repeats it
-_REPEATED = 0.7  # the share of a line from which it is left out for that
 _GAP = 2.0  # the pen stays down across it
 _MARGIN = 0.05  # of the page's shorter side
 _NIB = 0.3  # millimetres
@@ -35,27 +32,15 @@ def _chosen(view: View) -> tuple[list[np.ndarray], list[Trace]]:
     assert view.document.scales is not None
     strokes = scales.levels[0].strokes
     lasting = [stroke.lives[1] > 1 and stroke.salience >= _SALIENT for stroke in strokes]
-    near_lasting = _around([stroke.points for stroke, lasts in zip(strokes, lasting, strict=True) if lasts], view.frame.shape)
-    marks = [i for i, mark in enumerate(scales.marks) if not _repeats(mark, near_lasting)]
-    near_marks = _around([scales.marks[i] for i in marks], view.frame.shape)
-    drawn = [
-        i for i, stroke in enumerate(strokes) if lasting[i] or (_matters(stroke) and not _repeats(stroke.points, near_marks))
-    ]
+    near_lasting = around([stroke.points for stroke, lasts in zip(strokes, lasting, strict=True) if lasts], view.frame.shape)
+    marks = [i for i, mark in enumerate(scales.marks) if not repeats(mark, near_lasting)]
+    near_marks = around([scales.marks[i] for i in marks], view.frame.shape)
+    drawn = [i for i, stroke in enumerate(strokes) if lasting[i] or (_matters(stroke) and not repeats(stroke.points, near_marks))]
     return [view.document.scales.marks[i] for i in marks], [view.document.scales.levels[0].strokes[i] for i in drawn]
 
 
 def _matters(stroke: Trace) -> bool:
     return not stroke.dies or stroke.salience >= _SALIENT or arc_lengths(stroke.points.astype(float))[-1] >= _LONG
-
-
-def _around(lines: list[np.ndarray], shape: tuple[int, int]) -> np.ndarray:
-    mask = np.zeros(shape, np.uint8)
-    cv2.polylines(mask, [np.rint(line).astype(np.int32) for line in lines], False, 1, 2 * _BESIDE)
-    return mask
-
-
-def _repeats(line: np.ndarray, around: np.ndarray) -> bool:
-    return len(line) < 2 or at_points(around, resampled(line.astype(float), 1.0)).mean() > _REPEATED
 
 
 def drawing_svg(view: View) -> bytes:

@@ -7,12 +7,19 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from imparse.document.model import Source
-from imparse.document.sketch import Stroke
+from imparse.document.sketch import Sketch, Stroke
+from imparse.geometry.polylines import arc_lengths
+from imparse.image import Image
 from imparse.pipeline.view import View
+from imparse.render.sketch_synthesis import synthesize
+from imparse.stages.scales.marks import find_marks
 
 from . import svg
+from .repeats import around, repeats
 
 _BOUNDARY = 0.35  # the salience from which an edge counts as an outline
+_CONTOUR = 40  # working pixels; a shorter outline along a mark is only a part of its rim
+_SLENDER = 4  # widths; a shorter ridge would be a blot
 _PAPER = 30  # grey levels; ground this near to the mean colour of the image is its paper,
 _WHITE = 200  # and so is ground this light
 INK = "#1e1e22"
@@ -21,7 +28,7 @@ PEN = {"fill": "none", "stroke-linecap": "round", "stroke-linejoin": "round"}
 
 
 def sketch_svg(view: View) -> bytes:
-    """Layers of textures (hidden), faint edges, dark lines as they are, blobs, and outlines weighted by salience."""
+    """Layers of textures (hidden), faint edges, dark lines as they are, blobs, small marks, and outlines weighted by salience."""
     sketch, image = view.document.sketch, view.document.image
     assert sketch is not None
     root, pen = svg.drawing(image), pen_width(image)
@@ -30,12 +37,16 @@ def sketch_svg(view: View) -> bytes:
     for texture in sketch.textures:
         strength = f"{min(np.ptp(texture.quantiles[-1]) / 250, 1) ** 0.5:.2f}"
         SubElement(textures, "path", id=f"texture-{texture.id}", d=svg.path_data(texture.outline, True), opacity=strength)
-    details, lines, blobs, outlines = (svg.layer(root, name.lower(), name) for name in ("Details", "Lines", "Blobs", "Outlines"))
+    names = ("Details", "Lines", "Blobs", "Marks", "Outlines")
+    details, lines, blobs, marks, outlines = (svg.layer(root, name.lower(), name) for name in names)
+    marks.attrib |= PEN | {"stroke": INK, "stroke-width": f"{max(pen, 1):.2f}"}
+    for mark in _marks(view):
+        SubElement(marks, "path", d=curve(mark))
     details.attrib |= PEN | {"stroke": _PENCIL}
     outlines.attrib |= PEN | {"stroke": INK}
     lines.attrib |= PEN
     for stroke in sketch.strokes:
-        if stroke.kind == "edge" or not _is_drawn_line(stroke, sketch.colour):
+        if not _is_drawn_line(stroke, sketch.colour):
             _path(
                 outlines if stroke.salience >= _BOUNDARY else details, stroke, stroke.points, pen * (0.4 + 1.2 * stroke.salience)
             )
@@ -49,15 +60,27 @@ def sketch_svg(view: View) -> bytes:
     return svg.encoded(root)
 
 
+def _marks(view: View) -> list[np.ndarray]:
+    """The eyes, lips and letters that the textons and the shading hold, and that no long outline draws. At full size."""
+    sketch: Sketch = view.part("sketch")
+    rgb = synthesize(sketch, view.frame.shape, None)
+    inked = [s.points for s in sketch.strokes if s.salience >= _BOUNDARY and arc_lengths(s.points)[-1] > _CONTOUR]
+    near_ink = around(inked, view.frame.shape)
+    marks = find_marks(Image(rgb, np.ones(view.frame.shape, bool), rgb))
+    return [((mark + 0.5) * view.frame.scale - 0.5).round(2) for mark in marks if not repeats(mark, near_ink)]
+
+
 def pen_width(image: Source) -> float:
     return max((image.width * image.height) ** 0.5 / 450, 0.5)
 
 
-def _is_drawn_line(ridge: Stroke, mean_colour: np.ndarray) -> bool:
+def _is_drawn_line(stroke: Stroke, mean_colour: np.ndarray) -> bool:
     """Whether it is ink on paper. A fold in cloth or a shadow is dark too, but in its own colour and width it makes a smear."""
-    ground = ridge.colours[:, [0, -1]]
+    if stroke.kind == "edge" or arc_lengths(stroke.points)[-1] < _SLENDER * stroke.width:
+        return False
+    ground = stroke.colours[:, [0, -1]]
     is_paper = abs(ground.mean(0) - mean_colour).max() < _PAPER or ground.mean(0).min() > _WHITE
-    return bool(is_paper) and _is_ink(ridge.colours[:, 1], ground)
+    return bool(is_paper) and _is_ink(stroke.colours[:, 1], ground)
 
 
 def _is_ink(mark: np.ndarray, ground: np.ndarray) -> bool:

@@ -113,11 +113,34 @@ def test_the_panel_inks_the_strokes_only(drawing):
     assert {"edge", "ridge", "blob"} <= {key.label for key in keys}
 
 
+def rendered(svg):
+    png = resvg_py.svg_to_bytes(svg_string=svg.decode(), background="white")
+    return cv2.imdecode(np.frombuffer(bytes(png), np.uint8), cv2.IMREAD_GRAYSCALE)
+
+
+def test_a_portrait_has_eyes_at_little_detail():
+    sketch = sketch_of(np.ascontiguousarray(data.astronaut()[:256, 100:356]), detail=0.3)
+    picture = rendered(sketch_svg(view_of(sketch, (256, 256), zoom=2)))
+    for x, y in ((103, 101), (147, 103)):
+        assert (picture[2 * y - 10 : 2 * y + 10, 2 * x - 16 : 2 * x + 16] < 100).sum() > 15
+
+
+@pytest.mark.parametrize("detail", [0.3, 0.7])
+def test_handwriting_keeps_its_strokes_and_gains_no_blots(detail):
+    ink = np.zeros((140, 640), np.uint8)
+    cv2.putText(ink, "early train home", (30, 90), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 2.0, 190, 2, cv2.LINE_AA)
+    ink = cv2.resize(ink, (320, 70), interpolation=cv2.INTER_AREA)
+    sketch = sketch_of(np.dstack([230 - ink] * 3), detail=detail)
+    written, inked = ink > 95, rendered(sketch_svg(view_of(sketch, (320, 70)))) < 170
+    for one, other in ((written, inked), (inked, written)):
+        assert cv2.dilate(other.view(np.uint8), None)[one].mean() > 0.88
+
+
 def test_the_svg_has_named_layers_and_lies_over_the_image(drawing):
     text = sketch_svg(view_of(drawing.sketch, (240, 180)))
-    assert [layer.get("id") for layer in ElementTree.fromstring(text)] == ["textures", "details", "lines", "blobs", "outlines"]
-    png = resvg_py.svg_to_bytes(svg_string=text.decode(), background="white")
-    picture = cv2.imdecode(np.frombuffer(bytes(png), np.uint8), cv2.IMREAD_GRAYSCALE)
+    layers = [layer.get("id") for layer in ElementTree.fromstring(text)]
+    assert layers == ["textures", "details", "lines", "blobs", "marks", "outlines"]
+    picture = rendered(text)
     assert max(picture[90, 180], picture[150, 150]) < 60
     assert picture[80, 125] < 200
     assert picture[80, 80] == 255
