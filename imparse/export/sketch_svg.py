@@ -18,7 +18,7 @@ from . import svg
 from .repeats import around, repeats
 
 _BOUNDARY = 0.35  # the salience from which an edge counts as an outline
-_CONTOUR = 40  # working pixels; a shorter outline along a mark is only a part of its rim
+_CONTOUR = 40  # working pixels; a shorter stroke along a mark draws only a part of it
 _SLENDER = 4  # widths; a shorter ridge would be a blot
 _PAPER = 30  # grey levels; ground this near to the mean colour of the image is its paper,
 _WHITE = 200  # and so is ground this light
@@ -28,7 +28,7 @@ PEN = {"fill": "none", "stroke-linecap": "round", "stroke-linejoin": "round"}
 
 
 def sketch_svg(view: View) -> bytes:
-    """Layers of textures (hidden), faint edges, dark lines as they are, blobs, small marks, and outlines weighted by salience."""
+    """Layers of textures (hidden), faint edges, small marks, dark lines as they are, blobs, and outlines weighted by salience."""
     sketch, image = view.document.sketch, view.document.image
     assert sketch is not None
     root, pen = svg.drawing(image), pen_width(image)
@@ -37,8 +37,8 @@ def sketch_svg(view: View) -> bytes:
     for texture in sketch.textures:
         strength = f"{min(np.ptp(texture.quantiles[-1]) / 250, 1) ** 0.5:.2f}"
         SubElement(textures, "path", id=f"texture-{texture.id}", d=svg.path_data(texture.outline, True), opacity=strength)
-    names = ("Details", "Lines", "Blobs", "Marks", "Outlines")
-    details, lines, blobs, marks, outlines = (svg.layer(root, name.lower(), name) for name in names)
+    names = ("Details", "Marks", "Lines", "Blobs", "Outlines")
+    details, marks, lines, blobs, outlines = (svg.layer(root, name.lower(), name) for name in names)
     marks.attrib |= PEN | {"stroke": INK, "stroke-width": f"{max(pen, 1):.2f}"}
     for mark in _marks(view):
         SubElement(marks, "path", d=curve(mark))
@@ -61,11 +61,11 @@ def sketch_svg(view: View) -> bytes:
 
 
 def _marks(view: View) -> list[np.ndarray]:
-    """The eyes, lips and letters that the textons and the shading hold, and that no long outline draws. At full size."""
+    """The eyes, lips and letters that the textons and the shading hold, and that no long stroke inks. At full size."""
     sketch: Sketch = view.part("sketch")
     rgb = synthesize(sketch, view.frame.shape, None)
-    inked = [s.points for s in sketch.strokes if s.salience >= _BOUNDARY and arc_lengths(s.points)[-1] > _CONTOUR]
-    near_ink = around(inked, view.frame.shape)
+    inked = [stroke for stroke in sketch.strokes if stroke.salience >= _BOUNDARY or _is_drawn_line(stroke, sketch.colour)]
+    near_ink = around([stroke.points for stroke in inked if arc_lengths(stroke.points)[-1] > _CONTOUR], view.frame.shape)
     marks = find_marks(Image(rgb, np.ones(view.frame.shape, bool), rgb))
     return [((mark + 0.5) * view.frame.scale - 0.5).round(2) for mark in marks if not repeats(mark, near_ink)]
 

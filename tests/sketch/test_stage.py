@@ -139,7 +139,7 @@ def test_handwriting_keeps_its_strokes_and_gains_no_blots(detail):
 def test_the_svg_has_named_layers_and_lies_over_the_image(drawing):
     text = sketch_svg(view_of(drawing.sketch, (240, 180)))
     layers = [layer.get("id") for layer in ElementTree.fromstring(text)]
-    assert layers == ["textures", "details", "lines", "blobs", "marks", "outlines"]
+    assert layers == ["textures", "details", "marks", "lines", "blobs", "outlines"]
     picture = rendered(text)
     assert max(picture[90, 180], picture[150, 150]) < 60
     assert picture[80, 125] < 200
