@@ -12,8 +12,9 @@ import numpy as np
 from imparse.document.objects import Face, FaceObject, Object
 from imparse.image import Image
 from imparse.runtime.store import path_of
+from imparse.textures.markov import gaussian_cost
 
-from .generic import gaussian_cost, region_cost
+from .generic import region_cost
 from .patches import bounding_box, cut, placed, rectangle
 from .proposer import Proposal, propose_faces
 from .settings import ObjectSettings

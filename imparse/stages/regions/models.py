@@ -17,10 +17,11 @@ import numpy as np
 
 from imparse.document.regions import Model
 from imparse.runtime.kernel import kernel, lean_kernel
+from imparse.textures.slopes import BINS, DIRECTIONS
 
 MODELS: tuple[Model, ...] = ("flat", "histogram", "texture", "shading")
 FLAT, HISTOGRAM, TEXTURE, SHADING = range(4)
-CLUSTERS, DIRECTIONS, BINS, TERMS = 16, 4, 5, 6
+CLUSTERS, TERMS = 16, 6
 
 # The columns of a row of sums. The pixel sums come first; a face, text line or curve takes those away from its regions.
 COUNT = 0

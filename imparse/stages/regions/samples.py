@@ -10,11 +10,9 @@ import numpy as np
 from imparse.image import OPPONENT, Image, resized
 from imparse.runtime.kernel import lean_kernel
 from imparse.stages.cues.stage import OBJECT_AREA
+from imparse.textures.slopes import slope_bins
 
 from . import models as m
-
-MAGNITUDES = np.array([1.5, 4.0, 10.0, 24.0])  # where the bins of a filter's magnitude meet, in grey levels
-_BIN_OF = np.searchsorted(MAGNITUDES, np.arange(256), "right").astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def take_samples(image: Image) -> Samples:
     opaque = image.opaque[grid] if image.opaque[grid].any() else np.ones(colours.shape[:2], bool)
     centres = _cluster_centres(colours[opaque])
     clusters = _nearest(colours.reshape(-1, 3), centres).reshape(opaque.shape)
-    bins = _magnitude_bins(image.grey, stride)
+    bins = slope_bins(image.grey, stride)
     anywhere = (np.bincount(bins[opaque].ravel(), minlength=m.BINS) + 1) / (m.DIRECTIONS * opaque.sum() + m.BINS)
     clutter = cv2.transform(-np.log(anywhere).astype(np.float32)[bins], np.full((1, m.DIRECTIONS), m.FILTER_SHARE))
     codes = (clutter + _code_in_cluster(colours, clusters, centres)).astype(np.float32)
@@ -70,16 +68,6 @@ def take_samples(image: Image) -> Samples:
 def patch_coordinates(count: int) -> np.ndarray:
     """Pixel centres on a scale from -1 to 1."""
     return (2 * np.arange(count) + 1) / count - 1
-
-
-def _magnitude_bins(grey: np.ndarray, stride: int) -> np.ndarray:
-    rows, columns = grey.shape
-    padded = cv2.copyMakeBorder(grey, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-
-    def shifted(x: int, y: int) -> np.ndarray:
-        return padded[1 + y : 1 + y + rows : stride, 1 + x : 1 + x + columns : stride].astype(np.int16)
-
-    return _BIN_OF[np.dstack([abs(shifted(x, y) - shifted(-x, -y)) // 2 for x, y in ((1, 0), (1, 1), (0, 1), (-1, 1))])]
 
 
 def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
