@@ -45,7 +45,7 @@ def box_before_wall(wall=4.0, box=12.5, tilt=0.03, seed=0, zoom=1, contrast=22):
     return Pair(*views, np.where(covers[0], box, wall + tilt * y) * zoom)
 
 
-def solved(left, right, calibration=None, megapixels=1, **settings):
+def solved(left, right, calibration=None, megapixels=1, one_photo=None, **settings):
     image = Image.of(left, megapixels)
     cues = find_cues(image, CueSettings(source="filters"))
     return find_depth(
@@ -56,6 +56,7 @@ def solved(left, right, calibration=None, megapixels=1, **settings):
         np.random.default_rng(0),
         right=Image.of(right, megapixels),
         calibration=calibration,
+        one_photo=one_photo,
     )
 
 

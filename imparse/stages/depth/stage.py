@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -43,13 +44,17 @@ def find_depth(
     *,
     right: Image | None = None,
     calibration: str | None = None,
+    one_photo: Callable[[], np.ndarray | None] | None = None,
     nearness: np.ndarray | None = None,
 ) -> DepthResult:
-    """Depth from `settings.source`. Stereo needs the `right` view; one photo needs the `nearness` of its layers."""
+    """Depth from `settings.source`. Stereo needs the `right` view; one photo needs the `nearness` of its layers.
+
+    Stereo calls `one_photo` for the learned log disparity of the left view if much of it cannot be matched.
+    """
     if settings.source == "shading":
         return _from_shading(image, cues, sketch, settings, rng)
     if settings.source != "layers" and right is not None:
-        return _from_stereo(image, right, calibration, cues, sketch, settings, rng)
+        return _from_stereo(image, right, calibration, one_photo, cues, sketch, settings, rng)
     if settings.source == "stereo" or nearness is None:
         raise InputError("depth from stereo needs a right view" if settings.source == "stereo" else "depth needs the layers")
     depth = _bare("layers", "relative", "relative nearness", 0.0, 1.0, image, tear=0.02)
@@ -102,6 +107,7 @@ def _from_stereo(
     image: Image,
     right: Image,
     calibration: str | None,
+    one_photo: Callable[[], np.ndarray | None] | None,
     cues: Cues,
     sketch: Sketch,
     settings: DepthSettings,
@@ -112,7 +118,7 @@ def _from_stereo(
 
     frame = image.frame
     camera = find_camera(calibration, settings.focal_length, settings.baseline, frame.full)
-    stereo = from_stereo(image, right, cues, sketch, settings, rng)
+    stereo = from_stereo(image, right, cues, sketch, settings, rng, one_photo)
     pixel, warnings = frame.full[0] / stereo.matched[0], stereo.warnings
     more = {
         "disparity.pfm": stereo.disparity,

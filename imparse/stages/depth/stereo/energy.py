@@ -4,6 +4,7 @@ Pixels have one energy, which semi-global matching lowers, first alone and last 
 
     the matching cost    the likelihood: the angle between descriptors, and colour; `costs.py` fills in its volume
     excuse_unmatched     occlusion: what the right view cannot show need not match
+    rule_out             nothing lies beyond infinity, where the sure matches show that the cameras are parallel
     links, penalties     smoothness between neighbours, which weakens at edges
     draw_towards         in the last pass, the distance from the pixel's plane
 
@@ -11,6 +12,7 @@ Patches have another, which belief propagation lowers over their planes:
 
     plane_misfits        the matching cost on the plane, and its distance from the first matches
     plane_priors         a slight preference for far and level planes
+    guide_misfits        the distance from the depth that the left view alone suggests; `guide.py` fits that
     border_weights       the price of a gap or a crease between two planes
 
 The 3D sketch has its own, in `contours/energy.py`, and `walls.py` makes its strokes boundary conditions for these two.
@@ -26,6 +28,7 @@ import numpy as np
 from imparse.runtime.kernel import lean_kernel, vector_kernel
 
 from .costs import MARGIN
+from .guide import Guess
 from .patches import Patches
 from .settings import Smoothness, StereoSettings
 
@@ -44,6 +47,11 @@ _STEEP = 0.15  # the slope beyond which a plane is no less likely
 _FARTHEST = 2  # pixels of disparity between a plane and a pixel; more costs no more
 _OUT_OF_RANGE = 10  # for each pixel of disparity by which a plane leaves the range that was searched
 
+# Set on the hard pairs that `StereoSettings` names.
+_IMPOSSIBLE = 150  # over any match, yet with room for `draw_towards` in 8 bits
+_ASTRAY = 4  # tolerances between a plane and the guide; more costs no more
+_IN_RIM = 0.5  # the guide's weight there, since a surface that just continues is often the better guess
+
 
 class Evidence(NamedTuple):
     costs: np.ndarray
@@ -55,6 +63,9 @@ class Evidence(NamedTuple):
     """In each of those: 1 for a clear one."""
     rim: int
     """How many columns on the left may lie outside the right view."""
+    farthest: float = 0
+    """The disparity beyond which a plane gains nothing by being far."""
+    guess: Guess | None = None
 
 
 def trust_in(margin: np.ndarray) -> np.ndarray:
@@ -79,6 +90,11 @@ def excuse_unmatched(costs: np.ndarray, known: np.ndarray, backwards: np.ndarray
                 partner = x - lowest - d
                 shown = 0 <= partner < columns and backwards[y, partner] <= d + 1
                 costs[y, x, d] = min(costs[y, x, d], hidden + _SPOILT) if shown else hidden
+
+
+def rule_out(costs: np.ndarray, infinity: int) -> None:
+    """One disparity under `infinity` keeps its cost, so that a match at infinity is refined without bias."""
+    costs[..., : max(infinity - 1, 0)] = _IMPOSSIBLE
 
 
 def links(contrast: np.ndarray, smoothness: Smoothness) -> np.ndarray:
@@ -133,9 +149,17 @@ def plane_priors(planes: np.ndarray, patches: Patches, evidence: Evidence, setti
     """(patches, CANDIDATES). There is none in the rim, where surfaces only continue."""
     across, down, level = planes.swapaxes(0, 1)
     x, y = patches.centres.T[..., None]
-    nearness = (across * x + down * y + level) / evidence.costs.shape[2]
+    nearness = np.maximum(across * x + down * y + level, evidence.farthest) / evidence.costs.shape[2]
     slant = np.minimum(abs(across), _STEEP) + np.minimum(abs(down), _STEEP)
     return patches.areas[:, None] * (x > evidence.rim) * (settings.nearness * nearness + settings.slant * slant)
+
+
+def guide_misfits(planes: np.ndarray, patches: Patches, guess: Guess, rim: int, settings: StereoSettings) -> np.ndarray:
+    """(patches, CANDIDATES)."""
+    across, down, level = planes.swapaxes(0, 1)
+    x, y = patches.centres.T[..., None]
+    astray = abs(across * x + down * y + level - guess.levels[:, None]) / guess.tolerances[:, None]
+    return patches.areas[:, None] * np.where(x > rim, 1, _IN_RIM) * settings.guide * np.minimum(astray, _ASTRAY)
 
 
 def border_weights(patches: Patches, settings: StereoSettings) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from imparse.runtime.kernel import vector_kernel
 
-from .energy import CANDIDATES, LEVER, Evidence, border_weights, plane_misfits, plane_priors
+from .energy import CANDIDATES, LEVER, Evidence, border_weights, guide_misfits, plane_misfits, plane_priors
 from .lanes import least, loader, store
 from .patches import Patches
 from .settings import StereoSettings
@@ -22,6 +22,8 @@ def fused(candidates: np.ndarray, patches: Patches, evidence: Evidence, settings
     candidates = np.ascontiguousarray(candidates, np.float32)
     beliefs = plane_misfits(candidates, patches, evidence, settings)
     beliefs += plane_priors(candidates, patches, evidence, settings)
+    if evidence.guess:
+        beliefs += guide_misfits(candidates, patches, evidence.guess, evidence.rim, settings)
     borders = np.c_[patches.middles, border_weights(patches, settings)].astype(np.float32)
     _propagate(beliefs, candidates, patches.pairs, borders, float(settings.tear_gap), float(settings.crease))
     return candidates[np.arange(len(candidates)), :, beliefs.argmin(1)].astype(float)

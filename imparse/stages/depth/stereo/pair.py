@@ -17,6 +17,7 @@ from ..contours.primitives import Primitives
 from ..contours.segments import cut
 from ..settings import DepthSettings
 from .alignment import Misalignment, shrunk
+from .belief import OnePhoto
 from .enlarge import enlarged
 from .exposure import equally_exposed
 from .lanes import LANES
@@ -32,7 +33,7 @@ _MOST_DISPARITIES = 1000
 _NEXT_TO_NONE = 0.04  # the share of the texture with a sure match
 _FEW = 0.3
 _ALIKE_WITH_NONE = 0.92  # the resemblance that views then need
-_ALIKE_WITH_FEW = 0.78
+_ALIKE_WITH_FEW = 0.6
 
 # How these were set is not recorded.
 _IDENTICAL = 0.999  # the resemblance of one picture given twice
@@ -56,7 +57,13 @@ class Stereo:
 
 
 def from_stereo(
-    image: Image, right: Image, cues: Cues, sketch: Sketch, settings: DepthSettings, rng: np.random.Generator
+    image: Image,
+    right: Image,
+    cues: Cues,
+    sketch: Sketch,
+    settings: DepthSettings,
+    rng: np.random.Generator,
+    one_photo: OnePhoto | None,
 ) -> Stereo:
     full = image.frame.full
     if right.frame.full != full:
@@ -74,7 +81,7 @@ def from_stereo(
     if settings.check_swap and overview.matched and seems_swapped(matches):
         raise InputError("the views seem swapped: give the left one as the input, or overrule this with --no-swap-check")
     segments = cut(sketch, np.divide(size, image.frame.working), size[0] * size[1])
-    disparity, confidence, primitives = fill(matches, left, segments, cues, settings, rng)
+    disparity, confidence, primitives = fill(matches, left, segments, cues, settings, rng, one_photo)
     confidence *= overview.matched is not None
     del matches
 
@@ -87,7 +94,8 @@ def _checked(overview: Survey) -> list[str]:
     """Refuse views of different scenes, and warn of doubtful ones.
 
     True pairs resemble each other by over 0.8, and have a sure match for over half of their texture unless they are noisy.
-    Unrelated photos reach 0.7, or more if they are blurred, but have next to no sure matches.
+    A lamp in one view takes that down to 0.64 and 6%.
+    Unrelated photos reach 0.7, or more if they are blurred, but have sure matches for 2% at most.
     """
     if overview.matched is None:
         return ["the views have almost no texture to match, so the disparity is a guess"]

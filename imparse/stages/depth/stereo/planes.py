@@ -25,7 +25,7 @@ _STEEPEST_DOWN = 2
 
 
 def planar_disparity(patches: Patches, evidence: Evidence, settings: StereoSettings, rng: np.random.Generator) -> np.ndarray:
-    """The piecewise planar surface that best explains the costs. The first matches propose the planes."""
+    """The piecewise planar surface that best explains the costs. The first matches and the guide propose the planes."""
     labels, planes = patches.labels, np.zeros((len(patches.centres), 3))
     disparity, trust = evidence.disparity, evidence.trust * evidence.weights
     for spread in _FIRST_SPREADS:
@@ -33,6 +33,8 @@ def planar_disparity(patches: Patches, evidence: Evidence, settings: StereoSetti
     for number in range(settings.rounds):
         moments = _moments(labels, planes, disparity, trust, _SPREAD)
         fits = _widening_fits(moments.copy(), planes, patches)
+        if evidence.guess and number % 2 == 0:
+            fits[2] = evidence.guess.planes
         offers = [
             _offered(fits[1] if (k + number) % 2 else planes, moments[:, 0], patches, size, _TILT * (k == 0), rng)
             for k, size in enumerate(_CELLS[number // 2 % 2])

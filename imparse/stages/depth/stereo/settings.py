@@ -1,6 +1,8 @@
 """Settings of depth from stereo.
 
 The weights were set by coordinate descent on seven Middlebury 2006 pairs, noisy and glossy copies of them, and drawn scenes.
+Those of the guide were set on hard pairs: the seven with blank walls, reflections or a lamp in one view, and pairs warped from
+NYU rooms that the one-photo depth was not trained on.
 They are in the unit of the matching cost, which is 128 for unrelated pixels.
 """
 
@@ -72,5 +74,9 @@ class StereoSettings(Options, frozen=True):
     """Per pixel, for the nearest disparity over the farthest. So a blank area goes to the background, not to what hides it."""
     slant: Weight = 15
     """Per pixel and unit of a plane's slope, up to 0.15. So a blank area does not become a ramp between two surfaces."""
+    guide: Weight = 3.5
+    """Per pixel and tolerance, up to 4, between a plane and the depth from one photo. With 0, that is never computed."""
+    unsure: Share = 0.35
+    """The share of the view without a sure match above which that depth is computed. Below, it gains nothing."""
     plane: Addend = 15
     """In the last pass, per pixel of disparity, up to 2, between a pixel and its plane."""

@@ -13,6 +13,7 @@ from ..contours.primitives import Primitives, find_primitives
 from ..contours.segments import Segments, pixels
 from ..settings import DepthSettings
 from . import energy, semiglobal
+from .belief import SPECKLE, OnePhoto, believe
 from .energy import LAST_PASS, Evidence
 from .matching import AGREEMENT, Matches, filled_from_behind, without_speckles
 from .patches import find_patches
@@ -20,7 +21,7 @@ from .planes import planar_disparity
 from .walls import Walls
 
 # How these were set is not recorded.
-_SPECKLE = 30  # pixels of one surface that make its first matches count; an unconfirmed one needs twice as many
+_ISLAND = 2 * SPECKLE  # pixels of one surface that make it count though no match confirms it
 _ISLAND_GAP = 1.7  # the step in disparity that cuts such an island off
 _UPRIGHT = 0.5  # the sine of a stroke's angle with the rows, over which it can be matched
 _STROKE_MARGIN = 5  # for each of its points, by which its best match must beat the next
@@ -31,15 +32,23 @@ _OUTVOTED = 1.5  # pixels of disparity from that median beyond which a pixel tak
 
 
 def fill(
-    matches: Matches, rgb: np.ndarray, segments: Segments, cues: Cues, settings: DepthSettings, rng: np.random.Generator
+    matches: Matches,
+    rgb: np.ndarray,
+    segments: Segments,
+    cues: Cues,
+    settings: DepthSettings,
+    rng: np.random.Generator,
+    one_photo: OnePhoto | None,
 ) -> tuple[np.ndarray, np.ndarray, Primitives]:
     """Dense disparity, counted from `matches.lowest`; its confidence; and the 3D sketch. The costs are used up."""
     costs = matches.costs
     first = matches.disparity
     stereo = settings.stereo
-    known = without_speckles(first, matches.agreed, _SPECKLE)
+    own = energy.own_evidence(matches.contrasts)
+    known, occluders, farthest, infinity, guide = believe(matches, rgb, own, one_photo, stereo)
     axis = _stroke_disparities(segments, costs)
-    energy.excuse_unmatched(costs, known, matches.backwards, matches.lowest, _typical_cost(costs, first, known))
+    energy.excuse_unmatched(costs, known, occluders, matches.lowest, _typical_cost(costs, first, known))
+    energy.rule_out(costs, infinity)
 
     def misfit(at: tuple[np.ndarray, np.ndarray], disparity: np.ndarray) -> np.ndarray:
         return costs[*at, (disparity + 0.5).astype(np.intp).clip(0, costs.shape[2] - 1)]
@@ -49,14 +58,18 @@ def fill(
 
     rough = filled_from_behind(first, known)
     trust = known * energy.trust_in(matches.margin)
-    evidence = Evidence(costs, energy.own_evidence(matches.contrasts), first, trust, rim=matches.lowest + costs.shape[2])
+    evidence = Evidence(costs, own, first, trust, rim=matches.lowest + costs.shape[2], farthest=farthest)
     boundary = np.pad(resized(cues.boundary, first.shape[::-1]).clip(0, 1), (0, 1), "edge")
     strength = energy.links(matches.contrasts, energy.BETWEEN_PATCHES) * (1 - boundary) ** stereo.boundary
     if stereo.strokes:
         walls = walls_on(rough)
         evidence, rough = _bounded(evidence, rough, walls, stereo.control)
         strength = walls.weakened(strength, stereo)
-    planar = planar_disparity(find_patches(rgb, rough, known, strength, stereo.patch), evidence, stereo, rng)
+    patches = find_patches(rgb, rough, known, strength, stereo.patch)
+    if guide:
+        evidence = evidence._replace(guess=guide.guess(patches.centres))
+        patches = patches._replace(strengths=patches.strengths * guide.holds(patches.centres, patches.pairs))
+    planar = planar_disparity(patches, evidence, stereo, rng)
 
     walls = walls_on(planar)
     strength = energy.links(matches.contrasts, LAST_PASS)
@@ -64,7 +77,7 @@ def fill(
         planar, strength = walls.trimmed(planar), walls.cut(strength)
     energy.draw_towards(costs, planar, np.float32(stereo.plane))
     disparity, _ = semiglobal.winners(semiglobal.aggregated(costs, strength, LAST_PASS))
-    disparity = _tidied(disparity, known & (abs(disparity - first) < AGREEMENT), rgb)
+    disparity = _tidied(disparity, known & (abs(disparity - first) < AGREEMENT), rgb).clip(infinity)
     return disparity, _confidence(disparity, first, trust), walls.primitives
 
 
@@ -104,7 +117,7 @@ def _near_jumps(disparity: np.ndarray) -> np.ndarray:
 
 def _tidied(disparity: np.ndarray, confirmed: np.ndarray, rgb: np.ndarray) -> np.ndarray:
     """Without small islands that no match confirms, and with each pixel at a jump on the side that it resembles."""
-    large = without_speckles(disparity, np.ones_like(confirmed), 2 * _SPECKLE, _ISLAND_GAP)
+    large = without_speckles(disparity, np.ones_like(confirmed), _ISLAND, _ISLAND_GAP)
     disparity = filled_from_behind(disparity, confirmed | large)
     weights = np.exp(np.arange(3 * 256) / -_LIKENESS)
     votes = np.zeros((2, int(disparity.max()) + 2))
