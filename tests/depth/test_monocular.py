@@ -66,3 +66,10 @@ def test_any_labels_give_a_map_from_0_to_1_that_is_0_where_transparent(shape, co
     assert (found.shape, found.dtype) == (shape, np.float32)
     assert 0 <= found.min() <= found.max() <= 1
     assert not found[surfaces == 0].any()
+
+
+def test_a_missing_step_opens_at_the_border_and_leaves_the_rest_of_the_map_alone():
+    slope = blurred(np.linspace(0, 1, 300) * np.ones((200, 1)) + 0.2 * (halves() == 2))
+    free, bent = (nearness(halves(), pairs, slope) for pairs in ([], [(1, 2)]))
+    assert bent[100, 142] > bent[100, 143]
+    assert np.allclose(bent[:, np.r_[:100, 190:300]], free[:, np.r_[:100, 190:300]], atol=1e-4)

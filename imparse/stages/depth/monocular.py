@@ -12,9 +12,12 @@ from imparse.runtime.kernel import kernel
 
 _LEAST_STEP = 0.02  # in log disparity: how much nearer a surface is, along their border, than one that it hides
 _MOST_SHIFT = 0.35  # by which a surface is moved for that
+_BEND = 0.12  # of the picture's side: how far from the border two surfaces bend for it; set on rooms kept aside
 _PURE = 0.9  # the share of a cell's surroundings that one surface must have for the cell to speak for it
 _BEYOND = 0.15  # how much farther the sky is than anything else
 _GROUND = 1.0  # without the learned map: the rise in log disparity from the top of a photo to its bottom
+Borders = dict[tuple[int, int], np.ndarray]
+"""For two surfaces that touch, (n, 2) flat indices of the pixels that face each other, in the order of the key."""
 
 
 def from_layers(
@@ -34,7 +37,10 @@ def from_layers(
         nearness = ranks[surfaces]
     else:
         field = _by_rows(layers, surfaces) if log_disparity is None else _cut(log_disparity, surfaces)
-        field += _shifts(layers, surfaces, field, fronts)[surfaces]
+        borders = _borders(surfaces)
+        if log_disparity is not None:
+            _open_steps(layers, surfaces, borders, field)
+        field += _shifts(layers, surfaces, borders, field, fronts)[surfaces]
         if (is_sky := np.isin(surfaces, np.setdiff1d(sky, at_points(surfaces, fronts[:, 0])))).any() and (shown & ~is_sky).any():
             field[is_sky] = field[shown & ~is_sky].min() - _BEYOND
         nearness = np.exp(field)
@@ -82,14 +88,43 @@ def _spread(field: np.ndarray, owners: np.ndarray, trust: np.ndarray, surfaces: 
     return result
 
 
-def _shifts(layers: Layers, surfaces: np.ndarray, field: np.ndarray, fronts: np.ndarray) -> np.ndarray:
-    """How far each surface must come forward to lie in front of all that it hides: along their borders, and at hinted points."""
+def _borders(surfaces: np.ndarray) -> Borders:
     pairs, cracks, edge_of = contacts(surfaces)
-    sides = np.where(surfaces.ravel()[cracks[:, 0]] == pairs[edge_of, 0], 1, -1)
-    rises = np.bincount(edge_of, sides * (field.ravel()[cracks[:, 0]] - field.ravel()[cracks[:, 1]])) / np.bincount(edge_of)
-    gaps = {}
-    for (first, second), rise in zip(pairs.tolist(), rises.tolist(), strict=True):
-        gaps[first, second], gaps[second, first] = rise, -rise
+    by_edge = np.split(cracks[np.argsort(edge_of, kind="stable")], np.bincount(edge_of).cumsum()[:-1])
+    borders = {}
+    for (first, second), sides in zip(pairs.tolist(), by_edge, strict=False):
+        borders[first, second] = np.where(surfaces.ravel()[sides[:, :1]] == first, sides, sides[:, ::-1])
+        borders[second, first] = borders[first, second][:, ::-1]
+    return borders
+
+
+def _rise(field: np.ndarray, sides: np.ndarray) -> float:
+    return float((field.ravel()[sides[:, 0]] - field.ravel()[sides[:, 1]]).mean())
+
+
+def _open_steps(layers: Layers, surfaces: np.ndarray, borders: Borders, field: np.ndarray) -> None:
+    """Where the map lacks the step of an occlusion, bend both surfaces apart near their border, in place.
+
+    The map is right about the rest of a wall more often than one border is about all of it.
+    """
+    reach = _BEND * surfaces.size**0.5
+    for pair in layers.occludes:
+        sides = borders.get((pair.front, pair.back))
+        if sides is None or (missing := min(_LEAST_STEP - _rise(field, sides), _MOST_SHIFT)) <= 0:
+            continue
+        y, x = np.divmod(sides.ravel(), surfaces.shape[1])
+        top, left = (max(int(places.min() - reach), 0) for places in (y, x))
+        window = np.s_[top : int(y.max() + reach) + 1, left : int(x.max() + reach) + 1]
+        away = np.ones(surfaces[window].shape, np.uint8)
+        away[y - top, x - left] = 0
+        closeness = np.maximum(1 - cv2.distanceTransform(away, cv2.DIST_L2, 5) / reach, 0) ** 2
+        signs = (surfaces[window] == pair.front).astype(np.float32) - (surfaces[window] == pair.back)
+        field[window] += missing / 2 * signs * closeness
+
+
+def _shifts(layers: Layers, surfaces: np.ndarray, borders: Borders, field: np.ndarray, fronts: np.ndarray) -> np.ndarray:
+    """How far each surface must come forward to lie in front of all that it hides: along their borders, and at hinted points."""
+    gaps = {pair: _rise(field, sides) for pair, sides in borders.items()}
     hinted = set()
     for (front, back), (near, far) in zip(at_points(surfaces, fronts).tolist(), at_points(field, fronts).tolist(), strict=True):
         gaps[front, back] = min(gaps.get((front, back), np.inf), near - far)
