@@ -1,3 +1,6 @@
+from contextlib import nullcontext
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -5,7 +8,9 @@ import pytest
 from imparse.errors import InputError
 from imparse.stages.depth.maps import in_unit, shares_of
 from imparse.stages.depth.stage import surface_depths
+from imparse.stages.depth.stereo import pair as pairing
 from imparse.stages.depth.stereo.settings import StereoSettings
+from imparse.stages.depth.stereo.survey import survey
 from tests.depth.pairs import BOX, COLUMNS, ROWS, box_before_wall, solved, wrong
 
 PAIR = box_before_wall()
@@ -153,3 +158,11 @@ def test_each_surface_gets_its_depth_and_slope(result):
     assert (wall.surface, box.surface) == (2, 5)
     assert (wall.depth, box.depth) == pytest.approx((5.8, 12.5), abs=0.3)
     assert wall.slope == pytest.approx([0, 0.03], abs=0.004)
+
+
+@pytest.mark.parametrize(("matched", "refused"), [(0.08, True), (0.15, False)])
+def test_unlike_views_pass_only_with_enough_sure_matches(matched, refused, monkeypatch):
+    """A zoomed copy reaches the first share, and a pair with a lamp in one view the second."""
+    monkeypatch.setattr(pairing, "survey", lambda *views: replace(survey(*views), matched=matched, resemblance=0.72))
+    with pytest.raises(InputError, match="different scenes") if refused else nullcontext():
+        assert "no sure match" in solved(*PAIR[:2]).warnings[0]

@@ -30,10 +30,8 @@ _LARGEST = 1_200_000  # pixels at which the views are aligned, at most
 _MOST_DISPARITIES = 1000
 
 # Set between what true pairs and unrelated photos were seen to reach; see `_checked`.
-_NEXT_TO_NONE = 0.04  # the share of the texture with a sure match
-_FEW = 0.3
-_ALIKE_WITH_NONE = 0.92  # the resemblance that views then need
-_ALIKE_WITH_FEW = 0.6
+_FEW = 0.3  # the share of the texture with a sure match
+_NEEDED = {0.04: 0.92, 0.12: 0.78, _FEW: 0.6}  # under each such share, the resemblance that views need
 
 # How these were set is not recorded.
 _IDENTICAL = 0.999  # the resemblance of one picture given twice
@@ -94,14 +92,13 @@ def _checked(overview: Survey) -> list[str]:
     """Refuse views of different scenes, and warn of doubtful ones.
 
     True pairs resemble each other by over 0.8, and have a sure match for over half of their texture unless they are noisy.
-    A lamp in one view takes that down to 0.64 and 6%.
+    A lamp in one view takes that down to 0.72 and 15%, or to what turned and zoomed copies reach: 0.76 and 9%.
     Unrelated photos reach 0.7, or more if they are blurred, but have sure matches for 2% at most.
     """
     if overview.matched is None:
         return ["the views have almost no texture to match, so the disparity is a guess"]
     doubtful = overview.matched < _FEW
-    needed = _ALIKE_WITH_NONE if overview.matched < _NEXT_TO_NONE else _ALIKE_WITH_FEW
-    if overview.resemblance < (needed if doubtful else 0):
+    if overview.resemblance < next((needed for share, needed in _NEEDED.items() if overview.matched < share), 0):
         raise InputError("the views do not match: they show different scenes, or were not taken side by side")
     if overview.resemblance > _IDENTICAL and abs(overview.lowest + overview.highest) < _NO_SHIFT:
         return ["the views show no parallax: they seem to be the same picture"]
