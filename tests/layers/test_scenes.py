@@ -163,3 +163,12 @@ def test_the_sample_of_four_shapes(tmp_path):
     corners, rim = (np.vstack(surface["outline"]) for surface in (rectangle, circle))
     assert np.hypot(*(corners - (230, 210)).T).min() < 3
     assert np.hypot(*(rim - (255, 195)).T) == pytest.approx(95, abs=3)
+
+
+def test_a_completion_that_would_show_is_dropped():
+    """The arc of the bowl would close into a disc, most of it in plain view."""
+    bowl = disc(160, 120, 95) & box(160, 200, 320, 70)
+    drawing = draw(bowl, box(160, 162, 260, 14), box(160, 100, 24, 124))
+    layers = drawing.layers()
+    assert {(2, 1), (3, 2)} <= relations(drawing, layers, 3)
+    assert not fill(SHAPE, drawing.surface(layers, 1).outline)[:150].any()

@@ -23,6 +23,7 @@ _MOST_STUFF = 12  # stretches that are continued, the largest first
 _SMALLEST_BACKDROP = 0.01  # of the picture
 _WORK = 12  # frames' worth of pixels that may be searched for hidden parts, larger surfaces first
 _STRAIN = 3.0  # beyond this, an open contour is closed by its chord
+_REFUTED = 0.25  # the share of a completed piece that would be in view, over which it is not there; set on drawings
 Outline = tuple[list[np.ndarray], list[np.ndarray]]
 
 
@@ -56,7 +57,7 @@ def complete_surfaces(
                 loops = list(_loops(contours, owned.tolist(), joins))
                 place, corner = window_around(courses + loops)
                 window = visible[place]
-                hidden = fill(window.shape, [loop - corner for loop in loops]) & nearer[window]
+                hidden = _unrefuted(fill(window.shape, [loop - corner for loop in loops]) & (window != index), nearer[window])
             outlines[index], work = _outline(window == index, hidden, corner), work + window.size
     return [outlines[index] for index in range(len(areas))]
 
@@ -101,6 +102,13 @@ def _loops(contours: Contours, owned: list[int], joins: dict[int, int]) -> Itera
                 parts += [path] if side not in closed or strain < _STRAIN else []
             side = then
         yield np.concatenate(parts)
+
+
+def _unrefuted(added: np.ndarray, covered: np.ndarray) -> np.ndarray:
+    """The `covered` part of what a completion adds, without the pieces that would plainly show if they were there."""
+    _, pieces = cv2.connectedComponents(added.view(np.uint8), connectivity=4)
+    shown = np.bincount(pieces.ravel(), ~covered.ravel()) > _REFUTED * np.bincount(pieces.ravel())
+    return added & covered & ~shown[pieces]
 
 
 def _nearest_pairs(contours: Contours, vanishing: list[int], emerging: list[int]) -> dict[int, int]:
