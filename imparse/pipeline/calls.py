@@ -141,6 +141,7 @@ def depth(run: Context) -> Found:
 
     settings = replace(run.settings.depth, source=run.settings.depth.source_with(run.sources.inputs))
     evidence: dict[str, Any] = {"right": run.sources.right(), "calibration": run.sources.calibration()}
+    evidence["one_photo"] = lambda: run.nearness and run.nearness.log_disparity
     if settings.source == "layers":
         from imparse.stages.depth.monocular import from_layers
 
