@@ -1,46 +1,37 @@
-"""The Python interface: a function for each stage, `parse` for all of them, and `load` for a saved document."""
+"""The Python interface: a function for each stage, `parse` for all of them, and those that learn templates."""
 
 from __future__ import annotations
 
-import logging
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict, Unpack
+from typing import Any, Protocol, TypeAlias, TypedDict, Unpack
 
 import msgspec
 import numpy as np
 
 from .batch import examples
 from .batch.inputs import find_files
-from .document.codec import as_builtins, decode, encode
 from .document.hints import read_hints
-from .document.model import Document, File
+from .document.model import File
 from .errors import InputError, SettingsError
 from .image import Image
 from .pipeline.context import Measurements
 from .pipeline.plan import check_followed, make_plan, shared_settings
 from .pipeline.reuse import as_stored, resume
-from .pipeline.running import StoredMaps, open_view, restore_maps, run
+from .pipeline.running import run
 from .pipeline.table import PARSE, STAGES
-from .pipeline.view import View
 from .reading.depths import as_8_bits
 from .reading.roles import ROLES
 from .reading.sources import Sources, array_file, companions
 from .reading.templates import joined, template_bytes
-from .results.folder import DOCUMENT, Folder
 from .results.learned import LearnedTemplate
-from .results.products import EXPORTS, OVERVIEW, PICTURES, available, exports, file_bytes
-from .results.saving import save_products, save_result, stored_maps
+from .results.products import file_bytes
+from .results.result import PathLike, Result, kept_by, view_of
+from .results.result import load as load
 from .runtime.files import read_file
 from .runtime.parallel import one_blas_thread
 from .settings import ONLY_TEMPLATES, Settings, dotted, read_preset, resolve, spelled_out
-
-if TYPE_CHECKING:
-    import networkx
-
-PathLike: TypeAlias = str | os.PathLike[str]
 
 
 class Keywords(TypedDict, total=False):
@@ -81,118 +72,11 @@ class Keywords(TypedDict, total=False):
     skip: Collection[str]
 
 
-class Result:
-    """A parsed image. The document's parts, such as `sketch` and `regions`, are its attributes; one that did not run is None."""
-
-    def __init__(self, view: View, stored: StoredMaps | None = None, measured: Measurements | None = None) -> None:
-        self._view, self._stored, self._measured = view, stored, measured
-        self.document: Document = view.document
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in Document.__struct_fields__:
-            raise AttributeError(f"a result has no attribute {name!r}")
-        return getattr(self.document, name)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """The image is read again when it is needed, so only the document and its maps travel."""
-        return _unpickled, (encode(self.document), self._view.maps, self._stored)
-
-    def __repr__(self) -> str:
-        return f"<imparse.Result of {self.document.image.path}: {', '.join(self.document.stages)}>"
-
-    @cached_property
-    def graph(self) -> networkx.DiGraph:
-        """The parse graph."""
-        import networkx
-
-        return networkx.node_link_graph(as_builtins(self.document.graph), edges="edges")
-
-    @cached_property
-    def region_labels(self) -> np.ndarray | None:
-        """The id of each pixel's region, at full size; 0 is transparent."""
-        return None if self.document.regions is None else self._view.region_labels(full=True).copy()
-
-    @cached_property
-    def thing_labels(self) -> np.ndarray | None:
-        """The id of the thing or stuff at each pixel, at full size."""
-        return None if self.document.things is None else self._view.thing_labels(full=True)
-
-    @cached_property
-    def surface_labels(self) -> np.ndarray | None:
-        """The id of the surface seen at each pixel, at full size."""
-        return None if self.document.layers is None else self._view.surface_labels(full=True)
-
-    @property
-    def maps(self) -> dict[str, np.ndarray]:
-        """The depth stage's dense maps, such as "disparity", "nearness" and "normals", as they are stored in `data/`."""
-        restore_maps(self._view, self._stored)
-        return {Path(name).stem: values for name, values in self._view.maps.items()}
-
-    def picture(self, name: str = "parse") -> np.ndarray:
-        """A picture by its file's stem, as (rows, columns, 3) uint8 RGB."""
-        products = {
-            Path(file).stem: p
-            for file, p in available(OVERVIEW | PICTURES, self.document, self.document.stages).items()
-            if file.endswith(".png")
-        }
-        if name not in products:
-            raise SettingsError(f"this result has no picture '{name}'; choose from {', '.join(products)}")
-        if products[name].reads_maps:
-            restore_maps(self._view, self._stored)
-        return products[name].make(self._view).copy()
-
-    def to_json(self) -> str:
-        return encode(self.document).decode()
-
-    def save(self, folder: PathLike, pictures: bool = True, force: bool = False) -> None:
-        """Write parse.json, `data/` and the pictures into this very folder."""
-        stages = self.document.stages
-        with Folder.locked(Path(folder)) as locked:
-            _log(save_result(self._view, locked, stages if pictures else (), pictures and len(stages) > 1, force, self._stored))
-
-    def export(self, form: str, folder: PathLike, force: bool = False) -> list[Path]:
-        """Write the files of "svg", "ora", "png", "ply", "graphml" or "html" into a folder, and return their paths."""
-        forms = [name for name, products in EXPORTS.items() if not all(product.gathered for product in products.values())]
-        if form not in forms:
-            raise SettingsError(f"cannot export one result as '{form}'; choose from {', '.join(forms)}")
-        products = {name: product for name, product in exports(self.document, form).items() if not product.gathered}
-        names, notes = save_products(self._view, Path(folder), products, force, self._stored)
-        _log(notes)
-        return [Path(folder, name) for name in names]
-
-
-def _log(notes: list[str]) -> None:
-    for note in notes:
-        logging.getLogger("imparse").info("%s", note)
-
-
-def _unpickled(document: bytes, maps: dict[str, np.ndarray], stored: StoredMaps | None) -> Result:
-    view = open_view(decode(document))
-    view.maps = maps
-    return Result(view, stored)
-
-
 Input: TypeAlias = PathLike | np.ndarray | Result
 
 
 class StageFunction(Protocol):
     def __call__(self, image: Input, **keywords: Unpack[Keywords]) -> Result: ...
-
-
-def load(document: PathLike | bytes | Mapping[str, Any]) -> Result:
-    """A saved result: a parse.json or its folder, or a document as JSON text or a dictionary."""
-    if isinstance(document, Mapping):
-        document = msgspec.json.encode(document)
-    if isinstance(document, bytes) or (
-        isinstance(document, str) and document.lstrip().startswith("{") and '"format"' in document
-    ):
-        return Result(open_view(decode(document if isinstance(document, bytes) else document.encode())))
-    path = Path(document, DOCUMENT) if Path(document).is_dir() else Path(document)
-    stored = partial(stored_maps, [Folder(path.parent)])
-    try:
-        return Result(open_view(decode(read_file(path), path.parent)), stored)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _pixels(array: np.ndarray) -> np.ndarray:
@@ -233,10 +117,11 @@ def _sources(image: PathLike | np.ndarray, keywords: Mapping[str, Any], settings
 
 def _still_measured(earlier: Result, sources: Sources, settings: Settings) -> Measurements | None:
     """What an earlier result kept, if the settings leave it true. Its decoded image is then used again too."""
-    if not earlier._measured or shared_settings(earlier.document.settings) != shared_settings(as_stored(settings)):
+    _, measured = kept_by(earlier)
+    if not measured or shared_settings(earlier.document.settings) != shared_settings(as_stored(settings)):
         return None
-    sources.image = earlier._view.image
-    return earlier._measured
+    sources.image = view_of(earlier).image
+    return measured
 
 
 @one_blas_thread()  # as in the command, since the number of threads changes how sums round
@@ -251,7 +136,7 @@ def _run(command: str, image: Input, keywords: Mapping[str, Any]) -> Result:
     try:
         if isinstance(image, Result):
             sources, settings = resume(image.document, preset, changes, _companions(keywords))
-            earlier, stored, measured = [image.document], image._stored, _still_measured(image, sources, settings)
+            earlier, stored, measured = [image.document], kept_by(image)[0], _still_measured(image, sources, settings)
         else:
             settings = resolve(preset, changes)
             sources, earlier, stored, measured = _sources(image, keywords, settings), [], None, None

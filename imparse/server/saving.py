@@ -7,18 +7,17 @@ from pathlib import Path
 
 import msgspec
 
-from imparse.api import Result
 from imparse.document.model import Document
 from imparse.export import gallery
-from imparse.pipeline.view import View
 from imparse.results.folder import DOCUMENT, Folder
 from imparse.results.gathering import FORMATS, Gathering
 from imparse.results.products import PICTURES, outdated_shares
+from imparse.results.result import Result, view_of
 
 HINTS = "hints.json"
 
 
-def save_corrected(result: Result, view: View, before: Document, path: Path) -> None:
+def save_corrected(result: Result, before: Document, path: Path) -> None:
     """A folder gets pictures unless it had a result without them, and a page if it had one."""
     had = Folder(path).keys
     result.save(path, pictures=DOCUMENT not in had or bool(had.keys() & PICTURES))
@@ -32,7 +31,7 @@ def save_corrected(result: Result, view: View, before: Document, path: Path) -> 
         if gathered := Folder(root).keys.keys() & FORMATS:
             shares: dict[str, gallery.Card | None] = dict.fromkeys(outdated_shares(before, result.document))
             if has_page and "index.html" in gathered and not Folder(root).is_edited("index.html"):
-                shares["index.html"] = gallery.share(view)
+                shares["index.html"] = gallery.share(view_of(result))
             _gather(path.resolve(), shares, root)
             break
 

@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from imparse import api
-from imparse.api import Result
 from imparse.document.hints import Hint, ThingHint
 from imparse.document.model import Document
 from imparse.errors import ImparseError, InputError
 from imparse.export import viewer
 from imparse.pipeline.table import PARSE
-from imparse.pipeline.view import View
 from imparse.results.folder import DOCUMENT
+from imparse.results.result import Result, load, view_of
 
 from .corrections import Correction, corrected_hints
 from .saving import HINTS, save_corrected
@@ -35,10 +34,6 @@ def _stages_to_repeat(document: Document) -> set[str]:
     return {"regions", "things", "layers", *together, *["sketch"] * ("depth" in together)}
 
 
-def _view(result: Result) -> View:
-    return result._view
-
-
 class Session:
     """For one request at a time. `warm_up` may run beside them, so that the page does not wait for it."""
 
@@ -46,8 +41,8 @@ class Session:
         if path.is_dir() and not (path / DOCUMENT).exists():
             example = next((f", such as {found.parent}" for found in sorted(path.glob(f"*/{DOCUMENT}"))), "")
             raise InputError(f"{path} has no {DOCUMENT}; give the result folder of one image{example}")
-        self._opened = self._saved = api.load(path)
-        _view(self._opened).image  # noqa: B018 (a missing image is told of now, and not in the browser)
+        self._opened = self._saved = load(path)
+        view_of(self._opened).image  # noqa: B018 (a missing image is told of now, and not in the browser)
         self.folder = path if path.is_dir() else path.parent if path.name == DOCUMENT else path.with_suffix("")
         self._history = [self._opened]
         self._place = 0
@@ -78,7 +73,7 @@ class Session:
         """Follow a hint and drop the outcome, so that the first click finds the features ready. It will meet any error again."""
         if self._opened.document.things:
             with self._parsing, suppress(ImparseError):
-                view = _view(self._start())
+                view = view_of(self._start())
                 self._parsed(self._start(), [ThingHint([max(viewer.middles(view.thing_labels(), view).values())])])
 
     def _complete(self) -> Result:
@@ -95,7 +90,7 @@ class Session:
     def data(self, said: str = "") -> dict[str, Any]:
         """What the page shows. It asks for the pictures when it needs them."""
         session = {"undo": self._place > 0, "redo": self._place < len(self._history) - 1, "save": self.unsaved, "said": said}
-        return viewer.parse_data(_view(self._current)) | {"backdrops": dict.fromkeys(self._backdrops()), "session": session}
+        return viewer.parse_data(view_of(self._current)) | {"backdrops": dict.fromkeys(self._backdrops()), "session": session}
 
     def page(self) -> bytes:
         return viewer.page(self._current.document, self.data(), served=True)
@@ -106,11 +101,11 @@ class Session:
         result = self._complete() if name == "depth" else self._current
         if name == "depth":
             result.maps  # noqa: B018 (read from the folder, if they are not in memory)
-        return self._backdrops()[name](_view(result))
+        return self._backdrops()[name](view_of(result))
 
     def correct(self, correction: Correction) -> dict[str, Any]:
         start = self._start() if self._current is self._opened else self._current
-        result = self._parsed(start, corrected_hints(_view(start), correction))
+        result = self._parsed(start, corrected_hints(view_of(start), correction))
         self._history = [*self._history[: self._place + 1][-_MOST_STEPS:], result]
         self._place = len(self._history) - 1
         return self.data(_DONE[correction.action])
@@ -123,7 +118,6 @@ class Session:
         return self.data("Undone." if by < 0 else "Redone.")
 
     def save(self) -> dict[str, Any]:
-        result = self._complete()
-        save_corrected(result, _view(result), self._saved.document, self.folder)
+        save_corrected(self._complete(), self._saved.document, self.folder)
         self._saved = self._current
         return self.data(f"Saved in {self.folder.absolute().name}, with the hints in {HINTS}.")
