@@ -135,11 +135,15 @@ def exports(document: Document, form: str) -> dict[str, Product]:
     return products
 
 
+def is_outdated(key: str, document: Document) -> bool:
+    """Whether a file with this `Product.key` shows a result that the document no longer has."""
+    return not set(key.split()) <= {recipe.key for recipe in document.recipes.values()}
+
+
 def outdated_shares(old: Document | None, new: Document) -> list[str]:
     """The gathered files in which the old document's share would not hold for the new one. None is one that cannot be read."""
-    current = {recipe.key for recipe in new.recipes.values()}
     gathered = {name: product for form in EXPORTS.values() for name, product in form.items() if product.gathered}
-    return [name for name, product in gathered.items() if old is None or set(product.key(old).split()) - current]
+    return [name for name, product in gathered.items() if old is None or is_outdated(product.key(old), new)]
 
 
 def rasters(document: Document) -> dict[str, Product]:

@@ -15,7 +15,7 @@ from imparse.runtime.parallel import side_by_side
 
 from .earlier import would_lose
 from .folder import DOCUMENT, Folder, kept_note
-from .products import OVERVIEW, PICTURES, Product, available, file_bytes, raster_from, rasters
+from .products import OVERVIEW, PICTURES, Product, available, file_bytes, is_outdated, raster_from, rasters
 
 
 def stored_maps(folders: Collection[Folder], document: Document) -> Maps | None:
@@ -63,7 +63,6 @@ def save_result(
     missing = {name: product for name, product in wanted.items() if force or not folder.holds(name, product.key(document))}
     files = _files(view, missing, stored) | {DOCUMENT: ("", encode(document, folder.path))}
 
-    current = {recipe.key for recipe in document.recipes.values()}
     data = [name for name in folder.keys if name.startswith("data/")]
     drawn = [name for name in folder.keys if name in OVERVIEW | PICTURES or name in data]
     stale = [
@@ -72,7 +71,7 @@ def save_result(
         if name not in files and (name not in possible or folder.keys[name] != possible[name].key(document))
     ]
     exports = [
-        name for name, key in folder.keys.items() if name not in drawn and name not in files and set(key.split()) - current
+        name for name, key in folder.keys.items() if name not in drawn and name not in files and is_outdated(key, document)
     ]
     edited = [name for name in exports if folder.is_edited(name)]
     exports = [name for name in exports if name not in edited]
