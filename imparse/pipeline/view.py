@@ -62,6 +62,8 @@ class View:
 
     def part(self, key: str) -> Any:
         """One part of `working`, without the cost of the others."""
+        if "working" in vars(self):
+            return getattr(self.working, key)
         return self.frame.to_working(getattr(self.document, key))
 
     @property
@@ -94,10 +96,15 @@ class View:
         return self._owners(self.document.things or [], full)
 
     def _owners(self, wholes: list[Any], full: bool) -> np.ndarray:
+        if full and self.frame.full != self.frame.working:  # painting them is quicker than looking the regions' owners up
+            rings = {region.id: region.outline for region in self.document.regions or []}
+            return paint_labels(
+                self.frame.full[::-1], [(whole.id, rings[region]) for whole in wholes for region in whole.regions]
+            )
         owners = np.zeros(max((region.id for region in self.document.regions or []), default=0) + 1, np.int32)
         for whole in wholes:
             owners[whole.regions] = whole.id
-        return owners[self.region_labels(full)]
+        return owners.take(self.region_labels())
 
     def disparity(self) -> np.ndarray:
         """A stereo result at the working size, in its pixels."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 import cv2
@@ -157,19 +158,23 @@ def captioned(picture: np.ndarray, title: str, keys: Sequence[Key] = (), weight:
     return above([picture, strip], 0)
 
 
-def _padded(picture: np.ndarray, rows: int, columns: int) -> np.ndarray:
-    return cv2.copyMakeBorder(
-        picture, 0, rows - picture.shape[0], 0, columns - picture.shape[1], cv2.BORDER_CONSTANT, value=WHITE
-    )
+def _placed(pictures: Sequence[np.ndarray], tops: Sequence[int], lefts: Sequence[int]) -> np.ndarray:
+    places = list(zip(pictures, tops, lefts, strict=True))
+    rows = max(top + picture.shape[0] for picture, top, _ in places)
+    columns = max(left + picture.shape[1] for picture, _, left in places)
+    sheet = np.full((rows, columns, 3), 255, np.uint8)
+    for picture, top, left in places:
+        sheet[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
+    return sheet
 
 
 def beside(pictures: Sequence[np.ndarray], gap: int = 10) -> np.ndarray:
     """Pictures in a row, aligned at the top."""
-    rows = max(picture.shape[0] for picture in pictures)
-    return np.hstack([_padded(p, rows, p.shape[1] + gap * (i < len(pictures))) for i, p in enumerate(pictures, 1)])
+    lefts = accumulate((picture.shape[1] + gap for picture in pictures[:-1]), initial=0)
+    return _placed(pictures, [0] * len(pictures), list(lefts))
 
 
 def above(pictures: Sequence[np.ndarray], gap: int = 10) -> np.ndarray:
     """Pictures in a column, aligned at the left."""
-    columns = max(picture.shape[1] for picture in pictures)
-    return np.vstack([_padded(p, p.shape[0] + gap * (i < len(pictures)), columns) for i, p in enumerate(pictures, 1)])
+    tops = accumulate((picture.shape[0] + gap for picture in pictures[:-1]), initial=0)
+    return _placed(pictures, list(tops), [0] * len(pictures))

@@ -20,7 +20,8 @@ _CRISP = 0.35  # a blur that only antialiases
 
 
 def draw_curves(view: View) -> np.ndarray:
-    panel, keys = curves_panel(view)
+    shared, keys = view.once(curves_panel)
+    panel = shared.copy()
     curves = view.working.curves
     assert curves is not None
     redrawn = canvas.blank(panel.shape, _paper(curves))

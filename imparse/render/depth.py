@@ -21,7 +21,7 @@ _LIGHT = np.array([[-0.45, 0.55, 0.7]], np.float32)
 
 def draw_depth(view: View) -> np.ndarray:
     depth, weight = view.part("depth"), canvas.pen(view.frame.shape)
-    coloured, span = _coloured(view)
+    coloured, span = view.once(_coloured)
     scaled = canvas.above([coloured, _scale(depth, span, coloured.shape[1], weight)], 0)
     needles, keys = _needle_map(view, weight)
     panels = [
@@ -33,7 +33,7 @@ def draw_depth(view: View) -> np.ndarray:
 
 
 def depth_panel(view: View) -> tuple[np.ndarray, list[Key]]:
-    depth, (picture, span) = view.part("depth"), _coloured(view)
+    depth, (picture, span) = view.part("depth"), view.once(_coloured)
     far, near = ("" if depth.kind == "relative" else f" {_number(value)}" for value in in_unit(depth, span))
     keys = [Key(f"far{far}", tuple(_RAMP[0].tolist()), "patch"), Key(f"near{near}", tuple(_RAMP[-1].tolist()), "patch")]
     return picture, [*keys, Key("relative" if depth.kind == "relative" else depth.unit, INK, "none")]
@@ -55,7 +55,7 @@ def _coloured(view: View) -> tuple[np.ndarray, np.ndarray]:
     some = shares[opaque][:: opaque.sum() // 50_000 + 1]
     span = np.percentile(some, [0.5, 99.7]) if len(some) and np.ptp(some) > 0 else np.array([0.0, 1.0])
     levels = (shares - float(span[0])) * float(255 / max(span[1] - span[0], 1e-6))
-    picture = _RAMP[levels.clip(0, 255).astype(np.uint8)]
+    picture = _RAMP.take(levels.clip(0, 255).astype(np.uint8), 0)
     picture[~opaque] = WHITE
     return picture, span
 

@@ -30,7 +30,8 @@ def layers_panel(view: View) -> tuple[np.ndarray, list[Key]]:
 def draw_layers(view: View) -> np.ndarray:
     layers = _layers(view)
     visible = view.seen_surfaces()
-    top = _reading(view, layers, visible, f"{len(layers.surfaces)} surface{'s' * (len(layers.surfaces) != 1)}")
+    count = len(layers.surfaces)
+    top = _reading(*view.once(layers_panel), layers, visible, f"{count} surface{'s' * (count != 1)}")
     stack = draw_stack(view.image.rgb, visible, layers.surfaces, top.shape[1])
     keys = [Key("hidden contour", VERMILION, "dashed")]
     title = "Pulled apart from far to near, with hidden parts filled"
@@ -41,16 +42,20 @@ def draw_layer_alternatives(view: View) -> np.ndarray:
     layers, regions = _layers(view), view.region_labels()
     readings: list[tuple[Layers | Reading, str]] = [(layers, "Best reading")]
     readings += [(other, f"Alternative {i}: {other.energy:+.1f} nats") for i, other in enumerate(layers.alternatives, 1)]
-    return canvas.above([_reading(view, one, visible_surfaces(regions, one.surfaces), title) for one, title in readings])
+    rows = []
+    for reading, title in readings:
+        visible = visible_surfaces(regions, reading.surfaces)
+        rows.append(_reading(*_panel(view, reading.surfaces, visible), reading, visible, title))
+    return canvas.above(rows)
 
 
 def _layers(view: View) -> Layers:
     return view.working.layers or Layers(surfaces=[], occludes=[])
 
 
-def _reading(view: View, reading: Layers | Reading, visible: np.ndarray, title: str) -> np.ndarray:
+def _reading(panel: np.ndarray, keys: list[Key], reading: Layers | Reading, visible: np.ndarray, title: str) -> np.ndarray:
     """The panel with its largest surfaces numbered, beside their diagram."""
-    (panel, keys), weight = _panel(view, reading.surfaces, visible), canvas.pen(visible.shape)
+    panel, weight = panel.copy(), canvas.pen(visible.shape)
     named, colours = _largest(reading.surfaces, visible, _MOST_NAMED), rank_colours(reading.surfaces)
     if min(visible.shape) > 60:
         middles = deepest_points(visible)

@@ -9,7 +9,7 @@ import numpy as np
 
 from imparse.document.regions import Region
 from imparse.document.things import Thing
-from imparse.geometry.borders import find_borders
+from imparse.geometry.borders import Border, find_borders
 from imparse.geometry.rasters import deepest_points, paint_labels
 from imparse.pipeline.view import View
 
@@ -25,20 +25,21 @@ def _labels(view: View, wholes: Sequence[tuple[int, list[int]]], regions: Sequen
     return paint_labels(view.frame.shape, [(number, outlines[region]) for number, members in wholes for region in members])
 
 
-def _tinted(photo: np.ndarray, labels: np.ndarray, tinted: Sequence[int]) -> np.ndarray:
+def _tinted(photo: np.ndarray, labels: np.ndarray, borders: Sequence[Border], tinted: Sequence[int]) -> np.ndarray:
     """The labels in `tinted` take the palette's colours in turn, and the rest is paled."""
     table = np.full((max([labels.max(), *tinted]) + 1, 3), _STUFF, np.uint8)
     table[list(tinted)] = np.resize(PALETTE, (len(tinted), 3))
     picture = cv2.addWeighted(table.take(labels, 0), 0.5, photo, 0.5, 0)
-    canvas.lines(picture, [border.points for border in find_borders(labels) if min(border.left, border.right) >= 0], INK)
+    canvas.lines(picture, [border.points for border in borders if min(border.left, border.right) >= 0], INK)
     return picture
 
 
 def _reading(view: View, things: Sequence[Thing], regions: Sequence[Region]) -> np.ndarray:
     labels, weight = _labels(view, [(thing.id, thing.regions) for thing in things], regions), canvas.pen(view.frame.shape)
-    picture = _tinted(view.image.rgb, labels, [thing.id for thing in things if thing.kind == "thing"])
+    borders = find_borders(labels)
+    picture = _tinted(view.image.rgb, labels, borders, [thing.id for thing in things if thing.kind == "thing"])
     subjects = {thing.id for thing in things if thing.subject}
-    canvas.lines(picture, [b.points for b in find_borders(labels) if {b.left, b.right} & subjects], WHITE, 2 * weight)
+    canvas.lines(picture, [b.points for b in borders if {b.left, b.right} & subjects], WHITE, 2 * weight)
     middles = deepest_points(labels) if min(labels.shape) > 60 else {}
     for thing in sorted(things, key=lambda thing: -thing.area)[:_MOST_NAMED]:
         if thing.id in middles and (thing.name or middles[thing.id][2] > 6 * weight):
@@ -68,9 +69,8 @@ def draw_things(view: View) -> np.ndarray:
     panels = [canvas.captioned(panel, _title(things), keys)]
     if parts := [(part.id, part.regions) for thing in things for part in thing.parts]:
         labels = _labels(view, parts, view.working.regions or [])
-        panels.append(
-            canvas.captioned(_tinted(view.image.rgb, labels, [number for number, _ in parts]), f"Their {len(parts)} parts")
-        )
+        picture = _tinted(view.image.rgb, labels, find_borders(labels), [number for number, _ in parts])
+        panels.append(canvas.captioned(picture, f"Their {len(parts)} parts"))
     return canvas.beside(panels)
 
 
