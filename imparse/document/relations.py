@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from imparse.geometry.graphs import contacts
+from imparse.geometry.neighbours import runs
 from imparse.geometry.polylines import resampled, tangents
 from imparse.geometry.rasters import at_points
 
 from .graph import Graph, GraphEdge, GraphNode, Relation
 from .model import Document
+from .sketch import Stroke
 from .tree import Node
 
 _Link = tuple[str, Relation, str]
@@ -65,14 +67,23 @@ def _on_regions(document: Document, labels: np.ndarray) -> Iterator[_Link]:
         )
     for curve in frame.to_working(document.curves).curves if document.curves else []:
         yield from ((f"curve/{curve.id}", "covers", name) for name in _main(at_points(labels, resampled(curve.points, 2.0)), 2))
-    for stroke in document.sketch.strokes if document.sketch else []:
-        if stroke.salience >= _SALIENT and len(stroke.points) > 1:
-            points = resampled((stroke.points + 0.5) / frame.scale - 0.5, 3.0)
-            across = tangents(points, 1)[:, ::-1] * (_SIDE, -_SIDE)
-            sides = at_points(labels, np.stack([points + across, points - across]))
-            yield from (
-                (f"stroke/{stroke.id}", "bounds", name) for name in _main(sides[:, sides[0] != sides[1]], len(points) / 3)
-            )
+    if document.sketch:
+        yield from _bounds(document.sketch.strokes, frame.scale, labels)
+
+
+def _bounds(strokes: list[Stroke], scale: np.ndarray, labels: np.ndarray) -> Iterator[_Link]:
+    """A stroke bounds each region that lies on just one of its sides for a third of its length."""
+    strokes = [stroke for stroke in strokes if stroke.salience >= _SALIENT and len(stroke.points) > 1]
+    if not strokes:
+        return
+    paths = [resampled((stroke.points + 0.5) / scale - 0.5, 3.0) for stroke in strokes]
+    lengths, points = np.array([len(path) for path in paths]), np.vstack(paths)
+    across = np.vstack([tangents(path, 1) for path in paths])[:, ::-1] * (_SIDE, -_SIDE)
+    sides = at_points(labels, np.stack([points + across, points - across]))
+    span = int(sides.max()) + 1
+    codes, counts = np.unique((runs(lengths)[0] * span + sides)[:, sides[0] != sides[1]], return_counts=True)
+    for code in codes[(counts >= lengths[codes // span] / 3) & (codes % span > 0)].tolist():
+        yield f"stroke/{strokes[code // span].id}", "bounds", f"region/{code % span}"
 
 
 def _main(found: np.ndarray, least: float) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,8 +63,9 @@ def nodes(document: Document, region_labels: Callable[[], np.ndarray]) -> Iterat
     if document.sketch:
         if not document.things:
             yield Node("sketch", None, ROOT, note=f"{len(document.sketch.strokes)} strokes")
-        for stroke in document.sketch.strokes:
-            yield Node("stroke", stroke.id, host.of_line(stroke.points, "sketch"), stroke, path=stroke.points)
+        strokes = document.sketch.strokes
+        for stroke, parent in zip(strokes, host.of_lines([stroke.points for stroke in strokes], "sketch"), strict=True):
+            yield Node("stroke", stroke.id, parent, stroke, path=stroke.points)
         for texture in document.sketch.textures:
             yield Node("texture", texture.id, host.of_area(texture.outline, "sketch"), texture, texture.outline)
 
@@ -95,7 +97,9 @@ class _Hosts:
     def __init__(self, document: Document, wholes: list[Node], region_labels: Callable[[], np.ndarray]) -> None:
         self.labels = region_labels() if document.things else None
         self.scale = document.frame.scale
-        self.parents = {node.name: node.parent for node in wholes}
+        self.lineages: dict[str | None, list[str]] = {None: []}
+        for node in wholes:
+            self.lineages[node.name] = [*self.lineages[node.parent], node.name]
         self.ranks = np.zeros(max((region.id for region in document.regions or []), default=0) + 1, int)
         for surface in document.layers.surfaces if document.layers else []:
             self.ranks[surface.regions] = surface.rank + 1
@@ -105,27 +109,24 @@ class _Hosts:
             return otherwise
         coarse = self.labels[::_STRIDE, ::_STRIDE]
         inside = coarse[fill(coarse.shape, [ring / self.scale / _STRIDE for ring in rings])]
-        return self._holding(inside if inside.size else at_points(self.labels, np.vstack(rings) / self.scale))
+        regions = inside if inside.size else at_points(self.labels, np.vstack(rings) / self.scale)
+        return self._holding(regions.tolist())
 
-    def of_line(self, points: np.ndarray, otherwise: str) -> str:
+    def of_lines(self, lines: list[np.ndarray], otherwise: str) -> list[str]:
         """A contour belongs to the nearer of its two sides."""
-        if self.labels is None:
-            return otherwise
-        around = at_points(self.labels, (points / self.scale)[:, None] + _AROUND)
-        return self._holding(around[np.arange(len(around)), self.ranks[around].argmax(1)])
+        if self.labels is None or not lines:
+            return [otherwise] * len(lines)
+        around = at_points(self.labels, (np.vstack(lines) / self.scale)[:, None] + _AROUND)
+        nearest = around[np.arange(len(around)), self.ranks[around].argmax(1)].tolist()
+        return [self._holding(nearest[start:end]) for start, end in pairwise(accumulate(map(len, lines), initial=0))]
 
-    def _holding(self, regions: np.ndarray) -> str:
-        shares: Counter[str] = Counter()
-        for region, count in Counter(regions[regions > 0].tolist()).items():
-            name: str | None = f"region/{region}"
-            while name:
+    def _holding(self, regions: list[int]) -> str:
+        shares: dict[str, int] = defaultdict(int)
+        for region, count in Counter(filter(None, regions)).items():
+            for name in self.lineages[f"region/{region}"]:
                 shares[name] += count
-                name = self.parents[name]
         most = [name for name, count in shares.items() if count > _MOST * shares[ROOT]]
-        return max(most, key=self._depth, default=ROOT)
-
-    def _depth(self, name: str | None) -> int:
-        return 1 + self._depth(self.parents[name]) if name else 0
+        return max(most, key=lambda name: len(self.lineages[name]), default=ROOT)
 
 
 def children(tree: Iterable[Node]) -> dict[str | None, list[Node]]:

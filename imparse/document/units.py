@@ -44,6 +44,7 @@ class Entry(Struct, frozen=True, eq=False, omit_defaults=True, kw_only=True):
 
 Part = TypeVar("Part")
 _Rules = dict[str, Callable[[Any], Any]]
+_UNITLESS = {str, int, bool}
 
 
 def _unit(hint: Any) -> str:
@@ -67,14 +68,17 @@ def _plain(value: Any) -> Any:
 
 def convert(value: Any, unit: str, rules: _Rules) -> Any:
     """A part of a document with the rule of each value's unit applied to it."""
-    if value is None or unit == "exact" or (not unit and type(value) in (str, int, bool)):
+    kind = type(value)
+    if value is None or unit == "exact" or (not unit and kind in _UNITLESS):
         return value
+    if kind is np.ndarray or kind is float:  # most values are, and a document has tens of thousands
+        return rules[unit](value)
     if isinstance(value, Entry):
-        return type(value)(**{name: convert(getattr(value, name), unit, rules) for name, unit in _units(type(value))})
+        return kind(**{name: convert(getattr(value, name), unit, rules) for name, unit in _units(kind)})
     if isinstance(value, Struct):  # a hint, which stays as the user gave it
         return value
     if isinstance(value, list | tuple):
-        return type(value)([convert(item, unit, rules) for item in value])
+        return kind([convert(item, unit, rules) for item in value])
     if isinstance(value, dict):
         return {key: convert(item, unit, rules) for key, item in value.items()}
     return rules[unit](value)

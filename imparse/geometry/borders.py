@@ -31,8 +31,9 @@ class Border:
 
 
 def find_borders(labels: np.ndarray) -> list[Border]:
-    padded = np.pad(labels.astype(np.int32), 1, constant_values=OUTSIDE)
-    steps = int((padded[1:] != padded[:-1]).sum() + (padded[:, 1:] != padded[:, :-1]).sum())
+    padded = np.full(np.add(labels.shape, 2), OUTSIDE, np.int32)
+    padded[1:-1, 1:-1] = labels
+    steps = int(np.count_nonzero(padded[1:] != padded[:-1]) + np.count_nonzero(padded[:, 1:] != padded[:, :-1]))
     corners, chains = _follow(padded, steps)
     return [
         Border(left, right, _simplified(corners[start:end], min(left, right) == OUTSIDE))
@@ -86,6 +87,8 @@ def _follow(padded: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
     ways, degree = np.zeros((rows, columns), np.uint8), np.zeros((rows, columns), np.uint8)
     for y in range(rows):
         for x in range(columns):
+            if padded[y, x] == padded[y, x + 1] == padded[y + 1, x] == padded[y + 1, x + 1]:
+                continue
             for way in range(4):
                 left, right = _sides(padded, x, y, way)
                 ways[y, x] |= (left != right) << way
