@@ -11,10 +11,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from imparse.document.codec import decode, encode
+from imparse.document.codec import decode, encode, without_results
 from imparse.document.model import Document
 from imparse.document.summary import summary
 from imparse.errors import ImparseError, InputError, NewerDocumentError
+from imparse.pipeline.plan import make_plan
 from imparse.pipeline.reuse import resume
 from imparse.pipeline.running import StoredMaps, open_view, restore_maps, run
 from imparse.reading.formats import count_pages
@@ -101,7 +102,8 @@ def _parse(request: Request, job: Job, sources: Sources, settings: Settings, giv
         return _done(request, job, command(earlier=given, force=request.force)[0].document)
     target = _target(job)
     text = Folder(target).read(DOCUMENT)
-    held = _held(text, target, request.force)
+    forced = make_plan(request.command, settings, sources.inputs, request.skip).stages if request.force else {}
+    held = _held(text and without_results(text, forced), target, request.force)
     view, plan = command(earlier=given + held, force=request.force)
     with Folder.locked(target) as folder:
         if (now := folder.read(DOCUMENT)) != text:  # another command has written here meanwhile, and its stages may hold too

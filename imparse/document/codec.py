@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from .header import BYTE_ORDER_MARK, read_header
 from .migrations import current_settings
 from .model import SECTIONS, Document
 from .units import Frame
+
+_Parts = dict[str, msgspec.Raw]
 
 
 def _array(kind: type, value: Any) -> np.ndarray:
@@ -61,6 +64,15 @@ def decode(text: bytes, folder: Path | None = None) -> Document:
     sections = Frame(document.frame.full, document.frame.full).to_full({key: getattr(document, key) for key in SECTIONS})
     document = replace(document, settings=current_settings(document.settings), **sections)
     return document if folder is None else _with_paths(document, lambda path: found_from(folder, path))
+
+
+def without_results(text: bytes, stages: Collection[str]) -> bytes:
+    """A document's text with all results left out, if they are all of these stages. That is much quicker to decode."""
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, KeyError, RecursionError):  # `decode` says what is wrong with it
+        parts = msgspec.json.decode(text, type=_Parts)
+        if msgspec.json.decode(parts["recipes"], type=_Parts).keys() <= set(stages):
+            return msgspec.json.encode({key: part for key, part in parts.items() if key not in (*SECTIONS, "graph")})
+    return text
 
 
 def as_builtins(part: Any) -> Any:
