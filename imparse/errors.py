@@ -25,5 +25,11 @@ class ModelError(ImparseError):
     ends_run = True
 
 
+class LibraryError(ImparseError):
+    """A library that imparse needs is missing or broken."""
+
+    ends_run = True
+
+
 class NewerDocumentError(InputError):
     """A later release wrote the document, so this one must not replace it unasked."""

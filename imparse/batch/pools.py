@@ -45,7 +45,10 @@ class ThisProcess:
 
 
 class Processes:
-    """Workers start when they are first needed. One that dies fails its own job, and is replaced."""
+    """Workers start when they are first needed. One that dies fails its own job, and is replaced.
+
+    The first starts at once: in a pipe, it loads its libraries while the command before is still at work.
+    """
 
     def __init__(self, size: int, threads: int, log_level: int, folder: str | None = None) -> None:
         self.size, self.threads, self.log_level, self.folder = size, threads, log_level, folder
@@ -53,6 +56,7 @@ class Processes:
         self.idle: LifoQueue[int] = LifoQueue()
         for slot in reversed(range(size)):
             self.idle.put(slot)
+        self._worker(0)
 
     def _worker(self, slot: int) -> subprocess.Popen[bytes]:
         if slot not in self.workers or self.workers[slot].poll() is not None:

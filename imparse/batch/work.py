@@ -102,8 +102,8 @@ def _parse(request: Request, job: Job, sources: Sources, settings: Settings, giv
         return _done(request, job, command(earlier=given, force=request.force)[0].document)
     target = _target(job)
     text = Folder(target).read(DOCUMENT)
-    forced = make_plan(request.command, settings, sources.inputs, request.skip).stages if request.force else {}
-    held = _held(text and without_results(text, forced), target, request.force)
+    stages = make_plan(request.command, settings, sources.inputs, request.skip).stages
+    held = _held(without_results(text, stages) if text and request.force else text, target, request.force)
     view, plan = command(earlier=given + held, force=request.force)
     with Folder.locked(target) as folder:
         if (now := folder.read(DOCUMENT)) != text:  # another command has written here meanwhile, and its stages may hold too

@@ -8,8 +8,13 @@ import os
 import pickle
 import sys
 import warnings
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 
+from imparse.errors import LibraryError
+from imparse.runtime.kernel import load_compiler
+from imparse.runtime.libraries import loading_libraries
 from imparse.runtime.lifeline import orders
 from imparse.runtime.messages import send_to_standard_error
 
@@ -30,27 +35,35 @@ def prepare(threads: int, log_level: int) -> None:
     gc.set_threshold(100_000)  # importing numba makes so many objects that frequent collections slow the start
     from PIL import Image
 
+    from imparse.runtime.networks import share_arena
     from imparse.runtime.parallel import cap_threads
 
     Image.MAX_IMAGE_PIXELS = None  # `MOST_PIXELS` takes its place
     cap_threads(threads)
+    share_arena()
+
+
+def _loaded(threads: int, log_level: int) -> Callable[[Request, Job], list[Outcome]]:
+    with loading_libraries():
+        prepare(threads, log_level)
+        from .work import work
+    return work
 
 
 def run_job(threads: int, log_level: int, request: Request, job: Job) -> list[Outcome]:
-    """A library that does not load would fail every job, so it ends the run."""
     try:
-        prepare(threads, log_level)
-        from .work import work
-    except Exception as error:
-        logging.getLogger("imparse").debug("loading the libraries", exc_info=True)
-        reason = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
-        return failed(job, f"a library that imparse needs does not load ({reason}); --verbose shows where", ends_run=True)
+        work = _loaded(threads, log_level)
+    except LibraryError as error:
+        return failed(job, str(error), ends_run=True)
     return work(request, job)
 
 
 def serve(threads: int, log_level: int) -> None:
     inbox, outbox = orders(), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not get among the outcomes
+    with suppress(LibraryError):  # the first job meets it again, and tells of it
+        _loaded(threads, log_level)
+        load_compiler()
     while True:
         pickle.dump(run_job(threads, log_level, *inbox.get()), outbox)
         outbox.flush()

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import cv2
 
@@ -50,6 +50,27 @@ def one_blas_thread() -> Iterator[None]:
             _blas_users -= 1
             if not _blas_users:
                 _blas_limit.close()
+
+
+@contextmanager
+def spare_threads() -> Iterator[Callable[[Callable[[], Any]], Callable[[], Any]]]:
+    """Gives a function that offers a call to the other allowed threads, and returns a function that gets its result.
+
+    A call that no thread has taken up by then runs in the thread that asks.
+    """
+    if threads() < 2:
+        yield lambda call: call
+        return
+    pool = ThreadPoolExecutor(threads() - 1)
+
+    def offer(call: Callable[[], Any]) -> Callable[[], Any]:
+        future = pool.submit(call)
+        return lambda: call() if future.cancel() else future.result()
+
+    try:
+        yield offer
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def side_by_side(calls: Sequence[Callable[[], Value]]) -> list[Value]:

@@ -91,9 +91,10 @@ def test_a_worker_s_own_end_is_reported(code, fate, tmp_path):
 
 
 @pytest.mark.parametrize("words", ["sketch a.png", "sketch a.png a.png --jobs 2"])
-def test_a_broken_library_is_named(here, words):
+@pytest.mark.parametrize("library", ["cv2", "numba", "onnxruntime"])
+def test_a_broken_library_is_named(here, words, library):
     (here / "broken").mkdir()
-    (here / "broken/cv2.py").write_text("raise ImportError('libGL.so.1 is missing')")
+    (here / f"broken/{library}.py").write_text("raise ImportError('libGL.so.1 is missing')")
     path = os.pathsep.join([str(here / "broken"), *sys.path])
     (line,) = imparse(words, status=1, env=os.environ | {"PYTHONPATH": path}).errors
     assert "libGL.so.1 is missing" in line and "memory" not in line

@@ -24,3 +24,14 @@ def test_kernels_compile_once_and_again_when_a_callee_in_another_file_changes(tm
     write_inner(tmp_path, 5)
     assert answer(tmp_path, tmp_path / "cache") == (10, True)
     assert answer(tmp_path, tmp_path / "inner.py" / "no folder can be here") == (10, True)
+
+
+def test_a_first_run_names_each_stage_that_it_compiles(tmp_path):
+    for stage in ("first", "second"):
+        (tmp_path / "toy/stages" / stage).mkdir(parents=True)
+        (tmp_path / "toy/stages" / stage / "loop.py").write_text(f"{HEAD}@kernel\ndef one():\n    return 1\n")
+    code = "import logging; logging.basicConfig(level=20)\n"
+    code += "from toy.stages.first.loop import one; one()\nfrom toy.stages.second.loop import one; one()"
+    environment = os.environ | {"IMPARSE_CACHE": str(tmp_path / "cache")}
+    said = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True).stderr
+    assert [line.split()[-1] for line in said.splitlines()] == ["once", "first", "second"]
