@@ -45,6 +45,8 @@ def check(document: Document) -> None:
         _refer("a border", "region", (region for border in document.partition.borders for region in border.regions), regions)
     if document.things is not None:
         _check_things(document, regions)
+    if document.scene and document.scene.readings:
+        _require(document.scene.readings.is_whole, "`scene.readings` is damaged; delete it, and it is measured again")
     if document.layers:
         things = {thing.id for thing in document.things or []}
         _refer("a surface", "thing", (surface.thing for surface in document.layers.surfaces), things)

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import field
 
 from .chain import Chain
+from .readings import Readings
 from .regions import Region
 from .units import Area, Box, Entry, Id, Probability
 
@@ -55,3 +56,5 @@ class Scene(Entry, frozen=True):
     """What decided: the networks' proposals in a photo; contours in a drawing, a page or a micrograph; or the user's regions."""
     chain: Chain | None = None
     alternatives: list[ThingReading] = field(default_factory=list)
+    readings: Readings | None = None
+    """Left out if the trunk did not run."""

@@ -28,6 +28,10 @@ def _sorted_out(proposals: list[Object]) -> dict[str, Any]:
     return {"objects": [p for p in proposals if p.gain > 0], "rejected": [p for p in proposals if p.gain <= 0]}
 
 
+def look_for_cues(run: Context) -> object:
+    return run.cues
+
+
 def sketch(run: Context) -> Found:
     from imparse.stages.sketch.stage import find_sketch
 
@@ -102,13 +106,15 @@ def things(run: Context) -> Found:
         groups = united_regions(run.image, run.cues, labels, run.settings.layers, run.rng())
         found = find_shapes(run.image, groups, labels, run.section("regions"), partition, pointers)
         cut = {"regions": found.regions, "partition": found.partition} if pointers else {}
-        return Found({"things": found.things, "scene": found.scene} | cut)
+        scene = replace(found.scene, readings=run.readings) if partition else found.scene
+        return Found({"things": found.things, "scene": scene} | cut)
     from imparse.stages.things.stage import Sight, find_things
 
     sight = run.measurements.once("sight", lambda: Sight.of(run.image, run.cues.boundary, run.trunk, run.detections, nearness))
     context = {"objects": proposals, "curves": run.section("curves"), "pointers": pointers}
     found = find_things(run.image, sight, labels, partition, run.settings.things, run.rng(), **context)
-    sections = {"things": found.things, "scene": found.scene, "regions": found.regions, "partition": found.partition}
+    scene = replace(found.scene, readings=run.readings)
+    sections = {"things": found.things, "scene": scene, "regions": found.regions, "partition": found.partition}
     return Found(sections | (_sorted_out(found.objects) if proposals else {}))
 
 
@@ -132,7 +138,7 @@ def layers(run: Context) -> Found:
     }
     if "depth" in run.reads:
         evidence["disparity"] = run.view.disparity()
-    units = units_of(run.section("regions"), run.section("things"), settings.count)
+    units = units_of(run.section("regions"), run.section("things") if settings.surfaces == "things" else None, settings.count)
     return Found({"layers": find_layers(run.image, run.cues, labels, settings, run.rng(), units=units, **evidence)})
 
 
@@ -148,7 +154,7 @@ def depth(run: Context) -> Found:
         order, learned = run.section("layers"), run.nearness and run.nearness.log_disparity
         skies = {thing.id for thing in run.view.document.things or [] if (thing.kind, thing.name) == ("stuff", "sky")}
         sky = [surface.id for surface in order.surfaces if surface.thing in skies]
-        evidence = {"nearness": from_layers(order, run.view.seen_surfaces(), learned, sky, run.flatness > 0, _fronts(run))}
+        evidence = {"nearness": from_layers(order, run.view.seen_surfaces(), learned, sky, run.is_flat, _fronts(run))}
     image = run.sources.image if settings.source in ("stereo", "shading") else run.image  # these measure the light itself
     found = find_depth(image, run.cues, run.section("sketch"), settings, run.rng(), **evidence)
     return Found({"depth": found.depth}, found.maps, found.warnings)

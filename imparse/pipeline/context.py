@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from imparse.document.colours import with_gain
+from imparse.document.readings import Readings
 from imparse.image import Image
 from imparse.reading.sources import Sources
 from imparse.settings import Settings
@@ -92,19 +92,33 @@ class Context:
         return self.measurements.once("detections", lambda: run_detector(self.image.rgb, self.settings.features.cells))
 
     @property
-    def flatness(self) -> float:
-        """Above 0, the picture is flat art, a page, a screen or a micrograph, and not a photo of a scene."""
-        from imparse.stages.features import readings
+    def _is_plainly_flat(self) -> bool:
+        from imparse.stages.features.readings import is_plainly_flat
 
-        if self.measurements.once("plainly flat", lambda: readings.is_plainly_flat(self.image.rgb)):
-            return math.inf
-        return -math.inf if self.settings.features.source == "none" else readings.flatness(self.trunk)
+        return self.measurements.once("plainly flat", lambda: is_plainly_flat(self.image.rgb))
+
+    @property
+    def readings(self) -> Readings | None:
+        """Those that the things stage left in the document, or else the trunk's. None if it is switched off, or not needed."""
+        from imparse.stages.features.readings import flatness, read_nearness
+
+        if self.settings.features.source == "none" or self._is_plainly_flat:
+            return None
+        scene = self.view.document.scene if "scene" in self.reads else None
+        if scene and scene.readings:
+            return scene.readings
+        return self.measurements.once(
+            "readings", lambda: Readings.of(None if flatness(self.trunk) > 0 else read_nearness(self.trunk))
+        )
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether the picture is flat art, a page, a screen or a micrograph, and not a photo of a scene."""
+        return self.readings.flat if self.readings else self._is_plainly_flat
 
     @property
     def nearness(self) -> Nearness | None:
         """None if the pretrained networks are switched off, or have nothing to say of such a picture."""
-        from imparse.stages.features.readings import read_nearness
+        from imparse.stages.features.readings import Nearness
 
-        if self.settings.features.source == "none" or self.flatness > 0:
-            return None
-        return self.measurements.once("nearness", lambda: read_nearness(self.trunk))
+        return Nearness(*self.readings.maps) if self.readings and not self.readings.flat else None

@@ -33,6 +33,13 @@ class Plan:
     def reads(self, stage: str) -> list[str]:
         return self.stages[stage] + self.rivals[stage]
 
+    def by_urgency(self) -> list[str]:
+        """The stages with the longest chains of others waiting for them first. Of equals, the one that is ready last."""
+        chains: dict[str, int] = {}
+        for stage in reversed(self.stages):
+            chains[stage] = 1 + max((length for other, length in chains.items() if stage in self.reads(other)), default=0)
+        return sorted(chains, key=lambda stage: -chains[stage])
+
 
 def make_plan(command: str, settings: Settings, inputs: Collection[str], skip: Collection[str] = ()) -> Plan:
     """A stage runs with those that it needs. Skipping one also skips those that cannot do without it."""

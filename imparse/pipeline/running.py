@@ -15,7 +15,8 @@ from imparse.document.hints import check_hints
 from imparse.document.model import Document, Recipe
 from imparse.document.relations import parse_graph
 from imparse.reading.sources import Sources
-from imparse.runtime.parallel import side_by_side
+from imparse.runtime.kernel import load_compiler
+from imparse.runtime.parallel import spare_threads
 from imparse.settings import Settings
 
 from .calls import Found
@@ -64,11 +65,13 @@ def run(
     if "depth" in plan.stages:
         settings.depth.check(sources.inputs)
     hashes = {role: file.sha256 for role, file in sources.inputs.items()}
+    hashes["image"] = f"{sources.source.sha256} {sources.source.page}"
+    unhinted_keys = recipe_keys(plan, resolved, hashes)
     hints = sources.hints
     check_hints(hints, sources.source.width, sources.source.height)
     for kind in {hint.kind for hint in hints}:
         hashes[f"{kind} hints"] = msgspec.json.encode([hint for hint in hints if hint.kind == kind]).decode()
-    keys = recipe_keys(plan, resolved, hashes | {"image": f"{sources.source.sha256} {sources.source.page}"})
+    keys = recipe_keys(plan, resolved, hashes)
     document = Document(
         format="imparse",
         version=1,
@@ -83,7 +86,7 @@ def run(
         document = adopt(document, other, plan, keys, force)
     sources.inputs = document.inputs or {}  # with those of the stages that were kept
     progress = _Progress(View(document, sources), settings, plan, stored, measurements or Measurements())
-    progress.run(keys)
+    progress.run(keys, unhinted_keys)
     return progress.finished(), plan
 
 
@@ -100,35 +103,53 @@ class _Progress:
         self.rivals: dict[str, Any] = {}
         self.ran: set[str] = set()
 
-    def run(self, keys: dict[str, str]) -> None:
-        """Stages run in waves, side by side, as soon as all that they read is there."""
-        while waiting := [stage for stage in self.plan.stages if stage not in self.view.document.recipes]:
-            self.view.image  # noqa: B018 (decoded once, before the threads ask for it)
-            ready = [stage for stage in waiting if not set(self.plan.reads(stage)) & set(waiting)]
-            if any("depth" in self.plan.reads(stage) for stage in ready):
-                restore_maps(self.view, self.stored)
-            ahead = [partial(prepare, self._context(stage)) for stage in waiting if (prepare := STAGES[stage].prepare)]
-            results: list[Any] = side_by_side([*ahead, *(partial(self._call, stage) for stage in ready)])
-            for stage, found in zip(ready, results[len(ahead) :], strict=True):
-                self._add(
-                    stage, found, Recipe(key=keys[stage], built_on=self.plan.stages[stage], warnings=found.warnings or None)
-                )
+    def run(self, keys: dict[str, str], unhinted_keys: dict[str, str]) -> None:
+        """This thread runs the most urgent stage. Spare ones run the networks, and the other stages that are ready.
+
+        Results are added in a fixed order, so what a stage sees of the document never depends on the threads.
+        """
+        waiting = [stage for stage in self.plan.by_urgency() if stage not in self.view.document.recipes]
+        if not waiting:
+            return
+        self.view.image  # noqa: B018 (decoded once, before the threads ask for it)
+        with spare_threads() as offer:
+            preparing = {prepare: stage for stage in waiting if (prepare := STAGES[stage].prepare)}
+            prepared = {prepare: offer(partial(prepare, self._context(stage))) for prepare, stage in preparing.items()}
+            if prepared:
+                load_compiler()
+            calls: dict[str, Callable[[], Found]] = {}
+            for stage in waiting:
+                for ready in [other for other in waiting if other not in calls and self._is_ready(other)]:
+                    call = partial(self._call, self._readied(ready), unhinted_keys[ready])
+                    calls[ready] = call if ready == stage else offer(call)
+                if prepare := STAGES[stage].prepare:
+                    prepared[prepare]()  # so that an error is met once, and not again by the stage
+                self._add(stage, calls[stage](), keys[stage])
+
+    def _is_ready(self, stage: str) -> bool:
+        return set(self.plan.reads(stage)) <= self.view.document.recipes.keys()
+
+    def _readied(self, stage: str) -> Context:
+        if "depth" in self.plan.reads(stage):
+            restore_maps(self.view, self.stored)
+        return self._context(stage)
 
     def _context(self, stage: str) -> Context:
         rivals, reads = self.rivals if stage in self.plan.joint else {}, _sections(self.plan.reads(stage))
         return Context(stage, self.view.sources, self.settings, self.view, reads, rivals, self.measurements)
 
-    def _call(self, stage: str) -> Found:
-        start, view = time.perf_counter(), self.view
-        call = partial(STAGES[stage].call, self._context(stage))
-        # A stage that only a hint further on makes run again gives what it gave before.
-        same = f"{stage} {self.plan.joint} {msgspec.json.encode(self.settings)!r} {view.sources.inputs}"
-        found = self.measurements.once(same, call) if stage in self.plan.joint and not STAGES[stage].hints else call()
-        logging.getLogger("imparse").debug("%s: %s took %.2f s", view.document.image.path, stage, time.perf_counter() - start)
-        gain = view.image.gain if STAGES[stage].brightened else 1
+    def _call(self, context: Context, unhinted_key: str) -> Found:
+        start, stage, view = time.perf_counter(), STAGES[context.stage], context.view
+        call = partial(stage.call, context)
+        # A stage that only a rival's hint makes run again gives what it gave before.
+        found = self.measurements.once(unhinted_key, call) if stage.name in self.plan.joint and not stage.hints else call()
+        seconds = time.perf_counter() - start
+        logging.getLogger("imparse").debug("%s: %s took %.2f s", view.document.image.path, stage.name, seconds)
+        gain = view.image.gain if stage.brightened else 1
         return Found(with_gain(found.sections, 1 / gain), found.maps, found.warnings)
 
-    def _add(self, stage: str, found: Found, recipe: Recipe) -> None:
+    def _add(self, stage: str, found: Found, key: str) -> None:
+        recipe = Recipe(key=key, built_on=self.plan.stages[stage], warnings=found.warnings or None)
         self.ran.add(stage)
         if stage in self.plan.joint:
             self.rivals = self.rivals | found.sections

@@ -58,7 +58,7 @@ class Stage(NamedTuple):
     borrows: Callable[[dict[str, Any]], Any] = lambda settings: None
     """The settings of other stages on which its result depends."""
     prepare: Callable[[Context], object] | None = None
-    """Takes its slow measurements while the stages before it run."""
+    """Runs its networks on another core, while numba loads and the stages before it run."""
     in_parse: bool = True
     brightened: bool = True
     """Whether it sees a dark image brightened. One whose result is the pixels themselves must not."""
@@ -76,11 +76,16 @@ def _things_need(settings: Settings, inputs: Collection[str]) -> Needs:
 
 def _layers_need(settings: Settings, inputs: Collection[str]) -> Needs:
     stereo = settings.depth.source_with(inputs) == "stereo"
-    return Needs(("regions",), ("things",) * (settings.layers.surfaces == "things") + ("depth",) * stereo, ("objects", "curves"))
+    wanted, welcome = ("depth",) * stereo, ("objects", "curves")
+    if settings.layers.surfaces == "things":
+        return Needs(("regions",), ("things", *wanted), welcome)
+    return Needs(("regions",), wanted, (*welcome, "things"))  # that stage cuts the regions and numbers them anew
 
 
 def _depth_needs(settings: Settings, inputs: Collection[str]) -> Needs:
-    return Needs(("sketch", "layers") if settings.depth.source_with(inputs) == "layers" else ("sketch",))
+    if settings.depth.source_with(inputs) == "layers":
+        return Needs(("sketch", "layers"), welcome=("things",))
+    return Needs(("sketch",))
 
 
 _TRUNK = ("dinov2-small", "kinds", "nearness")
@@ -91,6 +96,7 @@ _TABLE = (
         "Find the primal sketch: strokes and textures.",
         calls.sketch,
         sections=("sketch",),
+        prepare=calls.look_for_cues,
         models=("cues",),
         examples=("a.jpg -o out --detail 0.3", "a.jpg | jq '.sketch.strokes | length'"),
     ),
@@ -100,6 +106,7 @@ _TABLE = (
         calls.regions,
         sections=("regions", "partition"),
         needs=_regions_need,
+        prepare=calls.look_for_cues,
         inputs=("regions",),
         models=("cues",),
         options=("steps", "alternatives"),
@@ -130,6 +137,7 @@ _TABLE = (
         "Find thin curves, parallel groups and trees.",
         calls.curves,
         sections=("curves",),
+        prepare=calls.look_for_cues,
         models=("cues",),
         options=("polarity", "pixel_size"),
         examples=("retinas/ -o out --polarity dark", "cracks/ -o out --pixel-size 0.2mm"),
@@ -153,6 +161,7 @@ _TABLE = (
         calls.layers,
         sections=("layers",),
         needs=_layers_need,
+        prepare=calls.look_for_cues,
         hints="front",
         models=("cues", *_TRUNK, "completion"),
         options=("regions", "steps", "alternatives", "count", "template", "thing", "front", "hints", *_STEREO),
@@ -164,6 +173,7 @@ _TABLE = (
         calls.depth,
         sections=("depth",),
         needs=_depth_needs,
+        prepare=calls.look_for_cues,
         inputs=("right", "calib"),
         models=("cues", "stereo", "shading", *_TRUNK),
         options=(*_STEREO, "source", "light", "regions", "thing", "front", "hints"),
