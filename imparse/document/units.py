@@ -74,7 +74,7 @@ def convert(value: Any, unit: str, rules: _Rules) -> Any:
     if kind is np.ndarray or kind is float:  # most values are, and a document has tens of thousands
         return rules[unit](value)
     if isinstance(value, Entry):
-        return kind(**{name: convert(getattr(value, name), unit, rules) for name, unit in _units(kind)})
+        return kind(**{name: convert(getattr(value, name), unit, rules) for name, unit in _units(type(value))})
     if isinstance(value, Struct):  # a hint, which stays as the user gave it
         return value
     if isinstance(value, list | tuple):
