@@ -78,3 +78,10 @@ def test_layers_of_regions_are_made_of_the_regions_that_the_things_cut():
         PHOTO, skip=["objects", "curves", "sketch"], **SMALL | {"settings": SMALL["settings"] | {"layers.surfaces": "regions"}}
     )
     assert sorted(region for surface in result.layers.surfaces for region in surface.regions) == [r.id for r in result.regions]
+
+
+def test_a_parse_loads_no_library_that_would_slow_its_start():
+    """The second run counts, since compiling loads all of numba."""
+    code = f"import sys, imparse; imparse.parse({str(PHOTO)!r}, **{SMALL}); print(*sys.modules)"
+    imported = [subprocess.check_output([sys.executable, "-c", code], text=True) for _ in range(2)][-1].split()
+    assert not {"scipy.linalg", "scipy.ndimage", "networkx", "numba.np.arraymath"} & set(imported)

@@ -44,7 +44,7 @@ def ward(vectors: np.ndarray, areas: np.ndarray, strain: np.ndarray, limit: floa
         for second in range(first):
             costs[first, second] = costs[second, first] = _cost(vectors, areas, strain, first, second)
     for row in range(count):
-        partners[row] = costs[row].argmin()
+        partners[row] = _cheapest(costs, row)
     for left in range(count, 1, -1):
         kept = 0
         for row in range(count):
@@ -63,10 +63,20 @@ def ward(vectors: np.ndarray, areas: np.ndarray, strain: np.ndarray, limit: floa
                 costs[kept, other] = costs[other, kept] = _cost(vectors, areas, strain, kept, other)
         for row in range(count):
             if groups[row] == row and (row == kept or partners[row] == kept or partners[row] == gone):
-                partners[row] = costs[row].argmin()
+                partners[row] = _cheapest(costs, row)
             elif costs[row, kept] < costs[row, partners[row]]:
                 partners[row] = kept
     return groups
+
+
+@kernel
+def _cheapest(costs: np.ndarray, row: int) -> int:
+    """A kernel that calls `argmin` imports SciPy's linear algebra whenever it is loaded."""
+    best = 0
+    for column in range(costs.shape[1]):
+        if costs[row, column] < costs[row, best]:
+            best = column
+    return best
 
 
 @kernel
