@@ -7,6 +7,7 @@ from skimage import data
 
 import imparse
 from imparse.geometry.rasters import pieces
+from imparse.stages.features.readings import is_plainly_flat
 from tests.support import SAMPLES, scene
 
 ASTRONAUT = {"hair": (225, 40), "face": (225, 120), "collar": (280, 240), "badge": (165, 350), "sleeve": (50, 400)}
@@ -98,6 +99,22 @@ def test_each_coin_is_a_thing():
 def test_a_page_has_no_slope(picture):
     result = imparse.depth(picture)
     assert result.scene.source == "geometry" and all(not surface.slope.round(6).any() for surface in result.depth.surfaces)
+
+
+def test_a_screen_that_shows_a_photo_is_flat_but_a_framed_photo_is_not():
+    framed = np.full((700, 900, 3), 255, np.uint8)
+    framed[200:500, 220:671] = data.chelsea()
+    cv2.rectangle(framed, (0, 0), (899, 699), (90, 60, 30), 60)
+    screen = framed.copy()
+    screen[:120], screen[120:, :150] = (30, 50, 90), (240, 240, 246)
+    result = imparse.depth(screen)
+    assert result.scene.source == "geometry" and all(not surface.slope.round(6).any() for surface in result.depth.surfaces)
+    assert not is_plainly_flat(framed)
+
+
+def test_a_doubtful_dark_corner_is_given_no_hidden_part():
+    result = imparse.layers(SAMPLES / "coffee.jpg")
+    assert not surface_at(result, (15, 15)).hidden
 
 
 def test_the_sky_is_named_and_farthest():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from imparse.runtime.networks import network
@@ -15,6 +16,9 @@ from .stage import Trunk
 SEMANTIC = slice(768, None)  # the trunk's layers 9 and 12
 NAMELESS = "other"
 _SMALLEST_PHOTO, _FEW_COLOURS, _FILLED = 24, 8, 0.93
+_PANELLED, _PANELS = 0.45, 3  # a screen that shows photos; a framed photo on white has only two colours
+_RULE, _CONTRAST = 0.2, 5  # a line's least share of the picture's side, and its least step in levels
+_CODE = np.array([1 << 16, 1 << 8, 1])
 
 
 @cache
@@ -36,12 +40,22 @@ def stuff_chances(patches: np.ndarray) -> np.ndarray:
 
 
 def is_plainly_flat(rgb: np.ndarray) -> bool:
-    """Whether a few exact colours fill nearly all of it, as they do in no photo. No network is needed to see that."""
+    """Whether a few exact colours fill nearly all of it, or half of it in ruled panels, as in no photo. That needs no network."""
     if min(rgb.shape[:2]) < _SMALLEST_PHOTO:
         return True
-    samples = rgb[:: len(rgb) // 150 + 1, :: rgb.shape[1] // 150 + 1].reshape(-1, 3) @ np.array([1 << 16, 1 << 8, 1])
-    counts = np.sort(np.unique(samples, return_counts=True)[1])
-    return bool(counts[-_FEW_COLOURS:].sum() > _FILLED * len(samples))
+    samples = rgb[:: len(rgb) // 150 + 1, :: rgb.shape[1] // 150 + 1].astype(np.int32)
+    counts = np.sort(np.unique(samples @ _CODE, return_counts=True)[1])
+    filled = counts[-_FEW_COLOURS:].sum() / counts.sum()
+    return bool(filled > _FILLED or (filled > _PANELLED and len(_ruled(samples) | _ruled(samples.swapaxes(0, 1))) >= _PANELS))
+
+
+def _ruled(samples: np.ndarray) -> set[int]:
+    """The exact colours that meet each other along long level lines."""
+    codes, run = samples @ _CODE, np.ones((1, max(int(_RULE * samples.shape[1]), 3)), np.uint8)
+    even = codes[:, 1:] == codes[:, :-1]
+    steps = even[1:] & even[:-1] & (abs(samples[1:, 1:] - samples[:-1, 1:]).max(2) >= _CONTRAST)
+    rules = cv2.erode(np.ascontiguousarray(steps, np.uint8), run, borderValue=0) > 0
+    return {*codes[1:, 1:][rules].tolist(), *codes[:-1, 1:][rules].tolist()}
 
 
 def flatness(trunk: Trunk) -> float:

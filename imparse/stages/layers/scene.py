@@ -65,7 +65,7 @@ def build_scene(
         costs[borders.pairs[:, 1] == node] = 0
         costs[(borders.pairs == (illusion.ground, node)).all(1)] = settings.illusion * illusion.gaps, 0, FORBIDDEN
     is_photo = seen.nearness is not None
-    stuff = [node for node, unit in enumerate(present_units) if is_photo and unit.is_stuff]
+    stuff = [node for node, unit in enumerate(present_units) if is_photo and unit.is_shapeless]
     links = NO_LINKS if is_photo and units else propose_links(contours, looks, borders, settings, may_unite=units is None)
     hinted, binding = front_edges(contours.nodes, seen.fronts)
     pairs, costs = np.vstack([borders.pairs, hinted]), np.vstack([costs, binding])

@@ -13,6 +13,7 @@ from imparse.document.things import Thing
 _SUBJECT = 20  # a subject matters as much as a thing so many times its size
 _STANDING = {"thing": 1.0, "stuff": 0.0}
 _SKY = -2.0
+_DOUBTFUL = 0.6  # a probability; set by eye
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,12 @@ class Unit:
     """Whether it is all that `count` leaves over, and so lies behind the rest."""
 
     @property
-    def is_stuff(self) -> bool:
-        return self.is_background or (self.thing is not None and self.thing.kind == "stuff")
+    def is_shapeless(self) -> bool:
+        """Whether, in a photo, it is stuff or may well be, so that no shape is guessed for it."""
+        thing = self.thing
+        if thing is None:
+            return self.is_background
+        return thing.kind == "stuff" or not (thing.name or thing.subject or thing.probability > _DOUBTFUL)
 
     @property
     def standing(self) -> float:
