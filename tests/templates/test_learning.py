@@ -1,16 +1,20 @@
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
+from skimage import data as photos
 
 import imparse
+from benchmarks.counts import counted
 from imparse.document.template import decode_template
+from imparse.stages.templates import searching
 from imparse.stages.templates.energy import Evidence, Model, ratios
-from imparse.stages.templates.poses import MIRROR, TURN, pose_of
+from imparse.stages.templates.matches import sought_of, survivors
+from imparse.stages.templates.poses import MIRROR, TURN, box_of, pose_of
 from imparse.stages.templates.responses import measure
-from imparse.stages.templates.scanning import scan
+from imparse.stages.templates.scanning import Pyramid, scan
 from tests.support import SAMPLES
-from training.templates.counts import counted
 from training.templates.scenes import draw, example, paper, repeats, scattered
 
 CLASSICAL = {"pipeline": "classical"}
@@ -59,6 +63,31 @@ def test_the_trunk_finds_them_too_and_its_template_serves_without_it():
         assert_found(imparse.find(picture, template=template, **keywords).objects, [c for c in copies if c[0] == "anchor"])
 
 
+def test_an_object_of_another_shape_than_its_examples_is_boxed_whole():
+    def slab(width, height):
+        return np.where(cv2.ellipse(np.zeros((height, width), np.uint8), ((width / 2, height / 2), (width, height), 0), 1, -1))
+
+    fur, rng = photos.chelsea()[40:260, 100:380], np.random.default_rng(0)
+    picture, crops = paper(rng, 480, 320), [paper(rng, 110, 110) for _ in range(3)]
+    for crop in crops:
+        crop[slab(110, 110)] = cv2.resize(fur, (110, 110))[slab(110, 110)]
+    picture[110:200, 100:340][slab(240, 90)] = cv2.resize(fur, (240, 90))[slab(240, 90)]
+    (found,) = imparse.find(picture, template=imparse.learn(crops, "cat"), settings={"objects.templates.strictness": 0.5}).objects
+    assert overlap(found.box, np.array([100, 110, 240, 90])) > 0.75
+
+
+def test_most_clutter_that_passes_a_lax_threshold_is_not_traced(monkeypatch):
+    sought = sought_of(learned("square").template, 1, with_trunk=False)[0]._replace(threshold=5, classical_threshold=5)
+    picture = photos.astronaut()
+    picture[:160, 352:] = 220
+    box = draw(picture, "square", np.array([432, 80]), 52, 0, np.random.default_rng(0))
+    pyramid = Pyramid(picture)
+    traced = survivors(searching.classical_matches(sought, range(-2, 1), pyramid))
+    assert overlap(box_of(traced[0].polygon), box) > 0.7
+    monkeypatch.setattr(searching, "is_traced", lambda *_: True)
+    assert len(survivors(searching.classical_matches(sought, range(-2, 1), pyramid))) >= 2 * len(traced)
+
+
 def test_mirrored_and_turned_examples_are_aligned():
     plain = examples("key", 1)[0]
     given = [plain, plain, plain[:, ::-1], np.rot90(plain, -1), plain]
@@ -104,6 +133,10 @@ def test_discover_counts_each_kind():
     picture, copies = repeats(1, 24)
     names = [name for name, _ in copies]
     assert counted(picture, copies) == ({name: names.count(name) for name in names}, 0)
+
+
+def test_discover_counts_real_coins():
+    assert len(imparse.find(photos.coins(), template=imparse.discover(photos.coins())).objects) == 24
 
 
 def test_nothing_is_discovered_where_nothing_repeats():

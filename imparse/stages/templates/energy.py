@@ -143,8 +143,8 @@ def ratios(model: Model, evidence: Evidence, poses: np.ndarray) -> np.ndarray:
     return part_ratios(model, evidence, poses).max(2).sum(1) - stretching
 
 
-def climb(model: Model, evidence: Evidence, starts: np.ndarray, size_power: float = 0) -> tuple[np.ndarray, np.ndarray]:
-    """From each start, the nearby pose of the highest ratio, and that ratio. It is weighed by the size to `size_power`."""
+def climb(model: Model, evidence: Evidence, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From each start, the nearby pose of the highest ratio, and that ratio."""
     moves = np.zeros((len(starts), len(_STEPS), starts.shape[1]))
     for index, (axis, step) in enumerate(_STEPS.items()):
         moves[:, index, axis] = step * (model.size * np.exp(starts[:, SCALE]) if axis in (X, Y) else 1)
@@ -154,9 +154,8 @@ def climb(model: Model, evidence: Evidence, starts: np.ndarray, size_power: floa
     for length in _CLIMBS:
         tried = (poses[:, None] + length * moves).clip(starts[:, None] - leeway, starts[:, None] + leeway)
         found = ratios(model, evidence, tried.reshape(-1, starts.shape[1])).reshape(len(starts), -1)
-        rises = found - best[:, None] + size_power * best.clip(0)[:, None] * (tried[..., SCALE] - poses[:, None, SCALE])
-        better = np.flatnonzero(rises.max(1) > 0)
-        steps = rises.argmax(1)[better]
+        better = np.flatnonzero(found.max(1) > best)
+        steps = found.argmax(1)[better]
         poses[better] = tried[better, steps]
         best[better] = found[better, steps]
     return poses, best

@@ -91,7 +91,7 @@ def _in_margin(rgb: np.ndarray, backdrop: np.ndarray | None) -> tuple[np.ndarray
 
 def _tokens(rgb: np.ndarray, backdrop: np.ndarray | None, box: np.ndarray) -> Maps:
     large, own = _in_margin(rgb, backdrop)
-    plain, mirrored = close_look(large, own), close_look(large, own, mirrored=True)
+    plain, mirrored = (close_look(large, own, mirrored).tokens for mirrored in (False, True))
     values = plain.values + mirrored.values
     scale = box[2:] / own[2:]
     return Maps(values / np.linalg.norm(values, axis=0), box[:2] + (plain.origin - own[:2]) * scale, plain.pitch * scale)

@@ -1,4 +1,4 @@
-"""The search with the trunk: its features of the whole image propose places, and a close look at each decides.
+"""The search with the trunk: a close look at each promising place decides what is there, and how far it reaches.
 
 In the whole image an object is a few patches, coloured by all around it. A close look shows it as the examples were shown.
 """
@@ -6,86 +6,33 @@ In the whole image an object is a few patches, coloured by all around it. A clos
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
-from imparse.geometry.polylines import resampled
-
-from .energy import Evidence, Model, Terms, climb, ratios
-from .matches import Match, Sought
-from .poses import SCALE, STRETCH, box_of, framing, placed, shared_area
+from .clutter import is_traced
+from .energy import Evidence, climb, ratios
+from .figures import figure_at, inside, mean_response
+from .matches import Match, Sought, survivors
+from .places import LEAST_CONTRAST, Place
+from .poses import SCALE, box_of, framing, shared_area
 from .responses import Maps, measure
-from .scanning import Pyramid, doubled, scan, scanned_poses, strongest
-from .searching import classical_matches
-from .trunk import close_look, surroundings, trunk_responses
+from .scanning import scanned_poses
+from .trunk import Seen, close_look, saturated, surroundings, trunk_responses
 
-_TRUNK_SEES = 2.3  # patches across; smaller objects are left to the strokes to propose
-_TURN_STEP = 52  # degrees, at most, between the turns at which places are proposed
-_LOOK_STEP = 18  # and between those that a close look starts from
-_RING = 0.17  # how far outside the outline the surround is read, as a share of the size
-_SURROUND = 0.9  # how much of the surround's response counts against a place, which makes whole objects win over their pieces
-_GROUND = 0.4  # the quantile of a map that counts as 0, like all beyond the image: an object tints every patch's features
-_LEAST_CONTRAST = 0.1  # of a place with its surround, as a share of an example's response
-_SIZE_POWER = 0.4  # a larger place holds more patches, so that as much contrast is more evidence
-_USUAL_PATCHES = 5  # across
-_MOST_PATCHES = 8  # beyond which a place gains no more for its size
-_CLIMB_POWER = 0.25  # the same in a close look
-_STRETCHES = np.outer([0, -0.25, 0.25], np.arange(6) == STRETCH)
-_CLASSICAL_PROMISE = 0.4  # of a classical match at its threshold
-_MOST_PLACES = 400  # for one alternative
-_BEHIND = 25  # nats; an alternative that starts further behind the best in a close look does not climb
-_STARTS = 3
+_LOOK_STEP = 18  # degrees, at most, between the turns that a close look starts from
+_BEHIND = 15  # nats; an alternative that starts further behind the best in a close look does not climb
+_STARTS = 2
 _SEEN = 0.45  # the share of their union from which a place has been looked at
 _TAKEN = 0.6  # the share of it that lies within an object, from which it is a piece of that
 _APART = 0.15  # of their union; under it, a place of another kind may be an object in front
-_WHOLE = 0.6  # of its promise; from there on, a larger place may be the whole of which a match is a piece
 _DISAPPOINTED = 0.7  # what is left of a promise after a look for the same kind has failed nearby
-_WELL_FRAMED = 0.68  # the share of their union under which a match has moved so far that it is looked at again
-_RISING = 1.12  # and so is one whose ratio has risen by this factor
-_MOST_LOOKS = 5  # at one place
-_HOPEFUL = 0.5  # of the threshold
+_WELL_FRAMED = 0.62  # the share of their union under which a match has moved so far that it is looked at again
+_MOST_LOOKS = 3  # at one place
+_HOPEFUL = 0.6  # of the threshold
+_SAME_KIND = 0.6  # of a piece's response, which the figure that it lies on must keep, or the template is of the piece alone
+_SURROUND = 0.7  # how much of what the ground would earn is taken off a ratio
 _MARGIN = 0.45  # around a place, in which strokes are measured
-
-
-class Place(NamedTuple):
-    promise: float
-    polygon: np.ndarray
-    sought: Sought
-    pose: np.ndarray
-
-
-def _contrast_terms(model: Model) -> Terms:
-    """The trunk's patches less a ring around them, which reads one more channel. A typical example would sum to 1."""
-    patches = model.trunk
-    ring = resampled(np.vstack([model.outline, model.outline[:1]]), model.size / 4)[:-1]
-    ring = ring * (1 + _RING * model.size / np.linalg.norm(ring, axis=1, keepdims=True).clip(1))
-    typical = sum(element.gain + element.log_z for element in model.alternative.elements if element.kind == "trunk")
-    weights = np.r_[patches.weight, np.full(len(ring), -_SURROUND * patches.weight.sum() / len(ring))] / max(typical, 1e-6)
-    channels = np.minimum(np.arange(len(weights)), len(patches.weight))
-    nothing = np.zeros_like(channels)
-    return Terms(np.vstack([patches.at, ring]), np.ones((len(weights), 2)), channels, nothing + 1, nothing, weights, 0 * weights)
-
-
-def places_of(sought: Sought, levels: range, pyramid: Pyramid, tokens: Maps) -> list[Place]:
-    model = sought.model
-    maps = trunk_responses(tokens, model.prototypes)
-    raised = maps.values - np.float32(np.quantile(maps.values, _GROUND, axis=(1, 2), keepdims=True))
-    maps = doubled(maps._replace(values=np.vstack([raised, raised.mean(0, keepdims=True)])))
-    first = Pyramid.level(_TRUNK_SEES * tokens.pitch.mean() / model.size)
-    terms, peaks = _contrast_terms(model), []
-    for scale in map(Pyramid.scale, range(max(first, levels.start), levels.stop)):
-        poses = np.vstack(scanned_poses(scale, sought.template.turn, _TURN_STEP) + _STRETCHES[:, None])
-        poses, contrasts = scan(terms, maps, poses, model.size * scale / 4, _LEAST_CONTRAST)
-        peaks.append(
-            (poses, contrasts * (min(model.size * scale / tokens.pitch.mean(), _MOST_PATCHES) / _USUAL_PATCHES) ** _SIZE_POWER)
-        )
-    poses, promises = strongest(peaks, model.size, _MOST_PLACES)
-    places = [Place(promise, placed(model.outline, pose), sought, pose) for pose, promise in zip(poses, promises, strict=True)]
-    for match in classical_matches(sought, range(levels.start, min(first, levels.stop)), pyramid):
-        if match.ratio > sought.classical_threshold > 0:
-            places.append(Place(_CLASSICAL_PROMISE * match.ratio / sought.classical_threshold, match.polygon, sought, match.pose))
-    return places
 
 
 def _starts(sought: Sought, place: Place) -> np.ndarray:
@@ -95,69 +42,115 @@ def _starts(sought: Sought, place: Place) -> np.ndarray:
     return np.array(poses + [place.pose] * (sought is place.sought))
 
 
-def _look(rgb: np.ndarray, place: Place, all_sought: Sequence[Sought]) -> list[Match]:
+def _matches(rgb: np.ndarray, tokens: Maps, place: Place, all_sought: Sequence[Sought]) -> list[Match]:
     """The alternatives that fit the place best, each at its best pose."""
-    box = box_of(place.polygon)
-    tokens = close_look(rgb, box)
     tried = []
     for sought in all_sought:
         trunk, starts = trunk_responses(tokens, sought.model.prototypes), _starts(sought, place)
         found = ratios(sought.model, Evidence(None, trunk), starts)
         tried.append((found.max() - sought.threshold, sought, trunk, starts[np.argsort(-found)[:_STARTS]]))
-    window, filled = surroundings(rgb, box, _MARGIN)
+    window, filled = surroundings(rgb, box_of(place.polygon), _MARGIN)
     matches = []
     lead = max(gain for gain, *_ in tried)
     for _, sought, trunk, starts in (entry for entry in tried if entry[0] >= lead - _BEHIND * (lead > -_BEHIND)):
         maps, strokes = measure(window, np.exp(-starts[0, SCALE]))
         evidence = Evidence(maps._replace(origin=maps.origin + filled[:2] + 0.5), trunk)
-        poses, found = climb(sought.model, evidence, starts, _CLIMB_POWER)
+        poses, found = climb(sought.model, evidence, starts)
         matches.append(Match(sought, poses[found.argmax()], evidence, strokes, found.max()))
     return matches
 
 
+def _of_surround(match: Match, tokens: Maps) -> float:
+    """What the trunk's patches would earn on the ground around a match. Where that is as much, it is no object."""
+    ground = np.pad(inside(tokens, match.polygon)[1:-1, 1:-1] == 0, 1, constant_values=True)
+    model = match.sought.model
+    return float(model.trunk.weight @ saturated(model.prototypes @ tokens.values[:, ground].mean(1)))
+
+
+def _look(rgb: np.ndarray, place: Place, all_sought: Sequence[Sought]) -> Match:
+    """The best match in one close look. Unless its strokes trace the object, its outline is that of the figure there."""
+    seen = close_look(rgb, box_of(place.polygon))
+    match = max(_matches(rgb, seen.tokens, place, all_sought), key=lambda match: match.gain)
+    if match.evidence.trunk and not is_traced(match, rgb.shape):
+        match = replace(match, figure=figure_at(seen.cells, match.evidence.trunk, match.polygon))
+    return replace(match, ratio=match.ratio - _SURROUND * _of_surround(match, seen.tokens))
+
+
 def _best_match(rgb: np.ndarray, place: Place, all_sought: Sequence[Sought]) -> Match:
-    """The best match at a place. While a look frames it badly, or improves much on the last, it gets another."""
-    best = max(_look(rgb, place, all_sought), key=lambda match: match.gain)
-    is_unsettled = shared_area(best.polygon, place.polygon)[0] < _WELL_FRAMED
+    """The match at a place. While a look frames it badly, it gets another."""
+    best = _look(rgb, place, all_sought)
     for _ in range(_MOST_LOOKS - 1):
-        if not is_unsettled or best.ratio < _HOPEFUL * best.sought.threshold:
+        if shared_area(best.polygon, place.polygon)[0] >= _WELL_FRAMED or best.ratio < _HOPEFUL * best.sought.threshold:
             break
-        last = best
-        again = _look(rgb, Place(place.promise, last.polygon, last.sought, last.pose), all_sought)
-        best = max([last, *again], key=lambda match: match.gain + _CLIMB_POWER * last.ratio * match.pose[SCALE])
-        is_unsettled = best.ratio > _RISING * last.ratio
+        place = Place(place.promise, best.polygon, best.sought, best.pose)
+        again = _look(rgb, place, all_sought)
+        if again.ratio < _SAME_KIND * best.ratio:
+            return replace(best, figure=None)
+        best = again
     return best
 
 
-def _is_settled(place: Place, looked: Place, match: Match) -> bool:
-    """Whether the look that gave this match leaves nothing to see at a place."""
+def _widened(place: Place, whole: Seen) -> Place:
+    """The figure of the whole image on which a place lies, if that responds to the template throughout."""
+    responses = trunk_responses(whole.tokens, place.sought.model.prototypes)
+    figure = figure_at(whole.cells, responses, place.polygon)
+    if figure is None or mean_response(responses, figure) < _SAME_KIND * mean_response(responses, place.polygon):
+        return place
+    return place._replace(polygon=figure)
+
+
+def _is_piece(place: Place, match: Match) -> bool:
+    """Whether a place is only a piece of an object. A small one of another kind may be an object in front."""
     of_union, of_smaller = shared_area(place.polygon, match.polygon)
-    if place.sought.template is match.sought.template:
-        is_whole = place.pose[SCALE] > match.pose[SCALE] and place.promise > _WHOLE * looked.promise
-        is_other = is_whole and of_union > _APART
-    else:
-        is_other = of_union < _APART
-    is_piece = match.gain > 0 and of_smaller > _TAKEN and not is_other
-    return is_piece or max(of_union, shared_area(place.polygon, looked.polygon)[0]) > _SEEN
+    return of_smaller > _TAKEN and (place.sought.template is match.sought.template or of_union >= _APART)
 
 
-def looked_at(rgb: np.ndarray, places: Sequence[Place], all_sought: Sequence[Sought], patience: int) -> list[Match]:
+class _Agenda:
+    """The places that are left to look at. The pieces of an object wait, for as long as no better match explains it away."""
+
+    def __init__(self, places: Sequence[Place]) -> None:
+        self.places = places
+        self.promises = np.array([place.promise for place in places])
+        self.low = np.reshape([place.polygon.min(0) for place in places], (-1, 2))
+        self.high = np.reshape([place.polygon.max(0) for place in places], (-1, 2))
+        self.pieces: dict[Match, list[int]] = {}
+        self.waiting: list[int] = []
+
+    def take(self) -> Place | None:
+        promises = self.promises.copy()
+        promises[self.waiting] = 0
+        if promises.max(initial=0) <= LEAST_CONTRAST:
+            return None
+        best = int(promises.argmax())
+        self.promises[best] = 0
+        return self.places[best]
+
+    def note(self, looked: Place, match: Match) -> None:
+        both = np.vstack([looked.polygon, match.polygon])
+        self.pieces[match] = []
+        near = (self.low < both.max(0)).all(1) & (self.high > both.min(0)).all(1)
+        for index in np.flatnonzero(near & (self.promises > 0)).tolist():
+            place = self.places[index]
+            if max(shared_area(place.polygon, polygon)[0] for polygon in (match.polygon, looked.polygon)) > _SEEN:
+                self.promises[index] = 0
+            elif match.gain > 0 and _is_piece(place, match):
+                self.pieces[match].append(index)
+            elif match.gain <= 0 and place.sought.template is looked.sought.template:
+                self.promises[index] *= _DISAPPOINTED
+        self.waiting = [index for standing in survivors(list(self.pieces)) for index in self.pieces[standing]]
+
+
+def looked_at(rgb: np.ndarray, whole: Seen, places: Sequence[Place], all_sought: Sequence[Sought], patience: int) -> list[Match]:
     """Look at the places, the most promising first, until `patience` looks have failed. Each object found makes up for one."""
+    agenda = _Agenda(places)
     matches: list[Match] = []
-    promises = np.array([place.promise for place in places])
-    low, high = (np.reshape([extreme(place.polygon, 0) for place in places], (-1, 2)) for extreme in (np.min, np.max))
     failures = 0
-    while failures < patience and promises.max(initial=0) > _LEAST_CONTRAST:
-        chosen = int(promises.argmax())
-        promises[chosen] = 0
-        place = places[chosen]
+    while failures < patience and (proposed := agenda.take()):
+        place = _widened(proposed, whole)
+        if any(shared_area(place.polygon, match.polygon)[0] > _WELL_FRAMED for match in matches):
+            continue
         match = _best_match(rgb, place, all_sought)
         matches.append(match)
         failures = max(failures - 1, 0) if match.gain > 0 else failures + 1
-        both = np.vstack([place.polygon, match.polygon])
-        for index in np.flatnonzero((promises > 0) & (low < both.max(0)).all(1) & (high > both.min(0)).all(1)).tolist():
-            if _is_settled(places[index], place, match):
-                promises[index] = 0
-            elif places[index].sought.template is place.sought.template and match.gain <= 0:
-                promises[index] *= _DISAPPOINTED
+        agenda.note(place, match)
     return matches

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from imparse.document.template import Template
@@ -19,6 +20,8 @@ from .statistics import statistics
 _INSIDE = 0.5  # of the smaller of two matches; from this share in common they are rivals
 _SAME_PLACE = 0.3  # of their union
 _SURE = 0.3  # the gain, as a share of its threshold, from which an object may lie within one of another kind
+_OTHER_SCALE = 0.08  # without the trunk, only under this share of their union, or both would claim the same edges
+_AREA_POWER = 0.15  # enough for a fish to win over a leaf that fits its body
 
 
 class Sought(NamedTuple):
@@ -30,6 +33,7 @@ class Sought(NamedTuple):
     with_trunk: bool
     threshold: float
     classical_threshold: float
+    strictness: float
 
 
 def sought_of(template: Template, strictness: float, with_trunk: bool) -> list[Sought]:
@@ -41,7 +45,7 @@ def sought_of(template: Template, strictness: float, with_trunk: bool) -> list[S
         uses_trunk = with_trunk and len(model.prototypes) > 0
         classical = strictness * alternative.threshold.classical
         threshold = strictness * alternative.threshold.all if uses_trunk else classical
-        found.append(Sought(template, number, model, uses_trunk, threshold, classical))
+        found.append(Sought(template, number, model, uses_trunk, threshold, classical, strictness))
     return found
 
 
@@ -53,25 +57,33 @@ class Match:
     strokes: np.ndarray
     """The SUM1 maps behind the classical evidence."""
     ratio: float
+    figure: np.ndarray | None = None
+    """A convex polygon around the object, where that is known better than the template's outline tells."""
 
     @property
     def gain(self) -> float:
         return self.ratio - self.sought.threshold
 
+    @property
+    def strength(self) -> float:
+        """What it competes with. A larger lattice has more strokes, but only a larger object explains more pixels."""
+        return self.ratio / self.sought.model.size * cv2.contourArea(self.polygon.astype(np.float32)) ** _AREA_POWER
+
     @cached_property
     def polygon(self) -> np.ndarray:
-        return placed(self.sought.model.outline, self.pose)
+        return placed(self.sought.model.outline, self.pose) if self.figure is None else self.figure
 
     def explains(self, other: Match) -> bool:
         """Whether a weaker match is only another reading of the same pixels."""
         of_union, of_smaller = shared_area(self.polygon, other.polygon)
         is_own_object = other.sought.template.name != self.sought.template.name and other.gain > _SURE * other.sought.threshold
-        return of_union > _SAME_PLACE or (of_smaller > _INSIDE and not is_own_object)
+        may_nest = is_own_object and (other.sought.with_trunk or of_union < _OTHER_SCALE)
+        return of_union > _SAME_PLACE or (of_smaller > _INSIDE and not may_nest)
 
 
 def survivors(matches: Sequence[Match]) -> list[Match]:
-    """Matching pursuit (Zhu and Wu, 4.4): each match with a positive gain that none of a higher ratio explains away."""
-    ranked = sorted((match for match in matches if match.gain > 0), key=lambda match: -match.ratio)
+    """Matching pursuit (Zhu and Wu, 4.4): each match with a positive gain that no stronger one explains away."""
+    ranked = sorted((match for match in matches if match.gain > 0), key=lambda match: -match.strength)
     low = np.array([match.polygon.min(0) for match in ranked]).reshape(-1, 2)
     high = np.array([match.polygon.max(0) for match in ranked]).reshape(-1, 2)
     kept = np.zeros(len(ranked), bool)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from .clutter import is_traced
 from .energy import Evidence, climb, ratios
 from .matches import Match, Sought
 from .poses import SCALE
@@ -30,7 +31,7 @@ def levels_of(sought: Sought, shape: tuple[int, ...], smallest: float) -> range:
 
 
 def classical_matches(sought: Sought, levels: range, pyramid: Pyramid) -> list[Match]:
-    """They are judged by the classical threshold, and have not competed yet."""
+    """Those that count without the trunk. They have not competed yet."""
     model, threshold = sought.model, sought.classical_threshold
     if not len(model.classical.weight):
         return []
@@ -48,4 +49,4 @@ def classical_matches(sought: Sought, levels: range, pyramid: Pyramid) -> list[M
         if len(own):
             poses, found = climb(model, Evidence(maps), own)
             matches += [Match(sought, pose, Evidence(maps), strokes, ratio) for pose, ratio in zip(poses, found, strict=True)]
-    return matches
+    return [match for match in matches if match.ratio > threshold and is_traced(match, pyramid.rgb.shape)]

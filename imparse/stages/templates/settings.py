@@ -26,7 +26,7 @@ class TemplateSettings(Options, frozen=True):
     """In finding, as are the next two. The least root of an object's area, in pixels; 0 goes by the image and the examples."""
     strictness: Weight = 1.0
     """Multiplies every threshold. Lower it to find more."""
-    patience: Annotated[int, Meta(ge=1, le=10**6)] = 4
+    patience: Annotated[int, Meta(ge=1, le=10**6)] = 5
     """The search with the trunk ends after about this many close looks in vain."""
 
     def weight_of(self, kind: Kind) -> float:

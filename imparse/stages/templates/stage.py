@@ -12,12 +12,13 @@ from imparse.image import Image
 from imparse.stages.features.stage import Trunk
 
 from .describing import described
-from .looking import looked_at, places_of
+from .looking import looked_at
 from .matches import Match, sought_of, survivors
+from .places import places_of
 from .scanning import Pyramid
 from .searching import classical_matches, levels_of
 from .settings import TemplateSettings
-from .trunk import tokens_of
+from .trunk import seen_in
 
 
 def find_templates(
@@ -32,7 +33,7 @@ def find_templates(
         if not sought.with_trunk:
             matches += classical_matches(sought, levels_of(sought, rgb.shape, settings.smallest), pyramid)
     if trunk and (hybrid := [sought for sought in all_sought if sought.with_trunk]):
-        tokens = tokens_of(trunk().patches, np.array([-0.5, -0.5, *image.frame.full]))
-        places = [places_of(sought, levels_of(sought, rgb.shape, settings.smallest), pyramid, tokens) for sought in hybrid]
-        matches += looked_at(rgb, [place for own in places for place in own], hybrid, settings.patience)
+        whole = seen_in(trunk().patches, np.array([-0.5, -0.5, *image.frame.full]))
+        places = [places_of(sought, levels_of(sought, rgb.shape, settings.smallest), pyramid, whole.tokens) for sought in hybrid]
+        matches += looked_at(rgb, whole, [place for own in places for place in own], hybrid, settings.patience)
     return image.frame.to_working(described(survivors(matches), rgb.shape, first_id))

@@ -1,4 +1,4 @@
-"""The statistics of natural images that elements are ranked against. `training.templates` makes them."""
+"""What `training.templates` makes: the natural statistics that elements are ranked against, and the figures' network."""
 
 from __future__ import annotations
 
@@ -24,6 +24,9 @@ class Statistics(NamedTuple):
     words: np.ndarray
     """(words, features): the unit centres of the clusters that natural images' whitened features fall into."""
     word_shares: np.ndarray
+    figure_hidden: np.ndarray
+    figure_output: np.ndarray
+    """The two layers of the network in `figures`, each with its biases as a last row."""
     basis: str
     """Identifies `whitening`."""
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from imparse.stages.features.stage import run_trunk
 
+from .figures import cells_of
 from .responses import Maps
 from .statistics import statistics, unit
 
@@ -16,13 +19,21 @@ CLOSE_PATCHES = 81
 _FULL_COSINE = 0.75  # where the response saturates; objects of one kind seldom agree better
 
 
-def tokens_of(patches: np.ndarray, box: np.ndarray, close: bool = False) -> Maps:
-    """The whitened unit features of the trunk's patches, which cover a box of the image."""
+class Seen(NamedTuple):
+    """What the trunk shows of a box of the image."""
+
+    tokens: Maps
+    """Whitened unit features."""
+    cells: Maps
+    """For `figure_at`."""
+
+
+def seen_in(patches: np.ndarray, box: np.ndarray, close: bool = False) -> Seen:
     natural = statistics()
     flat = patches.reshape(-1, patches.shape[2])[:, -len(natural.whitening) :]
     features = unit((flat - natural.means[int(close)]) @ natural.whitening)
     pitch = box[2:] / patches.shape[1::-1]
-    return Maps(features.T.reshape(-1, *patches.shape[:2]), box[:2] + pitch / 2, pitch)
+    return Seen(Maps(features.T.reshape(-1, *patches.shape[:2]), box[:2] + pitch / 2, pitch), cells_of(patches, box))
 
 
 def surroundings(rgb: np.ndarray, box: np.ndarray, share: float = MARGIN) -> tuple[np.ndarray, np.ndarray]:
@@ -37,12 +48,12 @@ def surroundings(rgb: np.ndarray, box: np.ndarray, share: float = MARGIN) -> tup
     return cv2.copyMakeBorder(inside, top, bottom, left, right, cv2.BORDER_REPLICATE), np.r_[low - 0.5, high - low]
 
 
-def close_look(rgb: np.ndarray, box: np.ndarray, mirrored: bool = False) -> Maps:
+def close_look(rgb: np.ndarray, box: np.ndarray, mirrored: bool = False) -> Seen:
     """The features of an object's surroundings alone, so at the same scale whatever its size."""
     window, filled = surroundings(rgb, box)
     order = slice(None, None, -1 if mirrored else 1)
     patches = run_trunk(np.ascontiguousarray(window[:, order]), CLOSE_PATCHES).patches[:, order]
-    return tokens_of(patches, filled, close=True)
+    return seen_in(patches, filled, close=True)
 
 
 def saturated(cosines: np.ndarray) -> np.ndarray:

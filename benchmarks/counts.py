@@ -1,18 +1,17 @@
 """Measure how well `discover` counts the kinds in drawn scenes.
 
-python -m training.templates.counts [FIRST_SEED]
+python -m benchmarks.counts
 """
 
 from __future__ import annotations
 
-import sys
+import argparse
 from collections import Counter
 
 import numpy as np
 
 import imparse
-
-from .scenes import repeats
+from training.templates.scenes import repeats
 
 COPIES = (20, 40, 60, 100, 200)
 TOLERANCE = 0.05
@@ -32,9 +31,11 @@ def counted(picture: np.ndarray, copies: list[tuple[str, np.ndarray]]) -> tuple[
     return counts, left.total()
 
 
-def main(first_seed: int) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=300, help="of the first scene; default: 300")
     right = []
-    for seed, count in enumerate(COPIES, first_seed):
+    for seed, count in enumerate(COPIES, parser.parse_args().seed):
         picture, copies = repeats(seed, count)
         counts, others = counted(picture, copies)
         true = Counter(name for name, _ in copies)
@@ -44,4 +45,4 @@ def main(first_seed: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100)
+    main()
