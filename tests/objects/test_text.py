@@ -10,7 +10,7 @@ from imparse.stages.objects.ink import fit_ink
 from imparse.stages.objects.patches import cut, distinct, rectangle
 from imparse.stages.objects.settings import ObjectSettings
 from imparse.stages.objects.stage import find_objects
-from tests.objects.drawing import INK, PAPER, accepted, sign
+from tests.objects.drawing import INK, PAPER, accepted, portrait, sign
 
 
 @pytest.mark.parametrize(("ink", "paper"), [(INK, PAPER), (PAPER, INK)])
@@ -98,3 +98,11 @@ def test_a_patch_is_cut_from_an_image_of_any_length(size, is_tall):
     corners = rectangle(np.array([34999.5, 19.5]), 70000, 30)
     patch = cut(np.ascontiguousarray(ramp.T), corners[:, ::-1], size) if is_tall else cut(ramp, corners, size)
     assert patch[2] == pytest.approx(np.linspace(0, 250, size[0]), abs=2)
+
+
+@pytest.mark.parametrize("side", [96, 110])
+def test_a_small_picture_on_plain_ground_is_no_unread_line(side):
+    rgb = np.full((400, 600, 3), (120, 130, 140), np.uint8)
+    rgb[150 : 150 + side, 250 : 250 + side] = cv2.resize(portrait()[20:240], (side, side), interpolation=cv2.INTER_AREA)
+    found = find_objects(Image.of(rgb), ObjectSettings(faces=False))
+    assert not found.warnings and all(entry.gain <= 0 for entry in found.proposals)

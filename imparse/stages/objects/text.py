@@ -24,6 +24,7 @@ _MOST = 5000
 _LONE_LETTER = 12.0  # nats against a letter or two that fill the image, as the main shape of many a drawing would be
 _BOLDEST = 0.36  # a lone letter with thicker strokes than this is rather a solid shape
 _HOPELESS = -0.7  # a line with less gain than this is rejected unread
+_SHORTEST_WORD = 1.5  # heights; anything squatter that cannot be read is rather a small picture than a foreign word
 _TELLING = 6  # a sure line of so many characters shows which way the page is turned
 _PROGRESS = 800  # the length, in heights, of the text that is read between two reports
 
@@ -70,8 +71,9 @@ def _judge(rgb: np.ndarray, line: Line, usual: int | None, settings: ObjectSetti
     text = said.reading.text
     if cells := stacked_numbers(rgb, line.corners, inked.lettering.glyphs, said):
         return _column(rgb, cells, prior, settings)
-    if said.is_foreign and response > CLEAR and second_opinion(rgb, line) > CLEAR:  # the reader has no say for or against it
-        return [_judged(inked, prior, likelihood, said)]
+    is_word = length > _SHORTEST_WORD * thickness
+    if said.is_foreign and is_word and response > CLEAR and second_opinion(rgb, line) > CLEAR:
+        return [_judged(inked, prior, likelihood, said)]  # the reader has no say for or against it
     prior += reading_odds(said.reading)
     if len(text) <= 2:
         prior -= _LONE_LETTER * thickness * length / (rgb.shape[0] * rgb.shape[1])
