@@ -7,11 +7,12 @@ from skimage import data
 
 from imparse.image import Image
 from imparse.render.objects import paint_objects
-from imparse.stages.objects import witness
+from imparse.stages.objects import odds, referee
 from imparse.stages.objects.face import judge_face
 from imparse.stages.objects.generic import region_cost
 from imparse.stages.objects.proposer import Proposal
 from imparse.stages.objects.settings import ObjectSettings
+from imparse.stages.objects.stage import find_objects
 from tests.objects.drawing import accepted, portrait, sign
 
 
@@ -51,28 +52,59 @@ def test_buttons_coins_and_words_are_not_faces():
         assert not accepted(rgb, text=False)
 
 
-def test_gravel_holds_one_doubtful_face_at_most():
-    assert [face.gain < 1 for face in accepted(np.dstack([data.gravel()] * 3), text=False)] in ([], [True])
+@pytest.mark.parametrize("texture", [data.gravel, data.grass, data.brick])
+def test_textures_hold_no_face(texture):
+    assert not accepted(np.dstack([texture()] * 3), text=False)
 
 
-def test_the_model_favours_a_face_and_overrules_the_same_evidence_on_texture():
-    settings = ObjectSettings(witness_weight=0)
-    evidence = -settings.face_prior / settings.proposer_weight  # leaves the odds even
-
+def test_the_model_favours_a_face_and_overrules_even_odds_on_texture():
     def judged(rgb):
         image = Image.of(rgb)
-        return judge_face(image.rgb, image.grey, Proposal(np.array([104.0, 119.0]), 94, 0, evidence), settings)
+        return judge_face(image.rgb, image.grey, Proposal(np.array([104.0, 119.0]), 94, 0, 0), 0, ObjectSettings())
 
     face, gravel = judged(portrait()), judged(cv2.cvtColor(cv2.GaussianBlur(data.gravel(), (0, 0), 3), cv2.COLOR_GRAY2RGB))
-    assert face.prior == gravel.prior
     assert face.gain > 0 > gravel.gain
     assert gravel.rival == "texture"
 
 
-def test_the_cascades_vouch_for_a_frontal_face_and_not_for_gravel():
-    proposal = Proposal(np.array([104.0, 119.0]), 94, 0, 0)
-    assert witness.testimony(Image.of(portrait()).grey, proposal) > 2
-    assert witness.testimony(data.gravel(), proposal) == 0
+def test_the_referee_settles_even_odds_for_a_person_and_against_a_cat_and_gravel():
+    settings = ObjectSettings()
+    evidence = -settings.face_prior / settings.proposer_weight
+
+    def prior(rgb, x, y, size, has_trunk=True):
+        return odds.prior_odds(rgb, [Proposal(np.array([x, y], float), size, 0, evidence)], settings, has_trunk)[0]
+
+    assert prior(portrait(), 104, 119, 94) > 1
+    assert prior(data.chelsea(), 250, 160, 260) < -1
+    assert prior(np.dstack([data.gravel()] * 3), 104, 119, 94) < -1
+    assert prior(portrait(), 104, 119, 94, has_trunk=False) == pytest.approx(0)
+
+
+def test_without_the_trunk_faces_are_found_and_the_referee_is_not_asked(monkeypatch):
+    monkeypatch.setattr(odds, "DOUBT", np.inf)
+    monkeypatch.setattr(referee, "run_trunk", lambda *_: pytest.fail("the trunk was run"))
+    assert find_objects(Image.of(portrait()), ObjectSettings(text=False), has_trunk=False).proposals[0].gain > 0
+
+
+def test_only_other_sure_faces_of_its_size_are_company():
+    sizes, sureness = np.array([30, 34, 40, 200, 32]), np.array([5, 5, -1, 5, 0])
+    assert np.exp(odds.company_odds(sizes, sureness)) == pytest.approx([2, 2, 3, 1, 3])
+
+
+def test_every_face_of_a_group_is_found_down_to_the_smallest():
+    rgb = np.full((200, 420, 3), 140, np.uint8)
+    for place, width in enumerate((36, 42, 50, 60, 70)):
+        rgb[60 : 60 + width * 7 // 6, 80 * place :][:, :width] = cv2.resize(
+            portrait(), (width, width * 7 // 6), interpolation=cv2.INTER_AREA
+        )
+    assert sorted(face.polygon[:, 0].mean() // 80 for face in accepted(rgb, text=False)) == [0, 1, 2, 3, 4]
+
+
+def test_a_face_holds_no_other_face(monkeypatch):
+    proposals = [Proposal(np.array([104.0, 119.0]), 94, 0, 12), Proposal(np.array([110.0, 140.0]), 34, 0, 10)]
+    monkeypatch.setattr("imparse.stages.objects.face.propose_faces", lambda *_: proposals)
+    (face,) = accepted(portrait(), text=False)
+    assert face.box[2] > 80
 
 
 def test_the_coefficients_draw_the_face_back():

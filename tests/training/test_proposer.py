@@ -31,7 +31,7 @@ def with_heads(data):
     return copy
 
 
-def test_both_networks_fit_where_the_shipped_ones_go(data, monkeypatch, tmp_path):
+def test_both_networks_and_the_referee_fit_where_the_shipped_ones_go(data, monkeypatch, tmp_path):
     save_file(cue_network.Trunk().state_dict(), "imagenet.safetensors")
     monkeypatch.setattr(cue_network, "hf_hub_download", lambda *_, **__: "imagenet.safetensors")
     proposer.main([str(with_heads(data)), "--steps", "2", "--out", str(tmp_path)])
@@ -40,6 +40,7 @@ def test_both_networks_fit_where_the_shipped_ones_go(data, monkeypatch, tmp_path
         ours, theirs = (onnxruntime.InferenceSession(path).run(None, feed)[0] for path in (name, WEIGHTS / name))
         assert ours.shape == theirs.shape == (3, 5, 1, 1)
         assert np.isfinite(ours).all() and ours.std() > 0
+    assert np.load("face-referee.npy").shape == np.load(WEIGHTS / "face-referee.npy").shape
 
 
 @pytest.mark.parametrize("angle", [-0.4, 0, 0.3])

@@ -1,4 +1,4 @@
-"""Train the two networks that propose faces. The verifier takes `--steps`, and the scout some times as many."""
+"""Train the networks that propose faces, and their referee. The verifier takes `--steps`, and the scout some times as many."""
 
 from __future__ import annotations
 
@@ -13,12 +13,14 @@ import torch
 from onnxruntime import quantization
 
 from imparse.runtime.manifest import WEIGHTS
-from imparse.stages.objects.proposer import SCOUT, VERIFIER, Window, scan, verify
+from imparse.runtime.networks import session
+from imparse.stages.objects.proposer import SCOUT, VERIFIER, Window, runner, scan, verify
+from imparse.stages.objects.referee import REFEREE
 from imparse.stages.objects.settings import ObjectSettings
 from training.arguments import trainer_parser
 from training.quantising import export_8_bit
 
-from . import photos
+from . import photos, referee
 from .fitting import Course, batch, fit, tiles
 from .networks import Scout, Verifier, running
 from .photos import Photo
@@ -48,7 +50,7 @@ def _guesses(scout: Scout, album: Sequence[Photo]) -> Poses:
     """Every third photo is scanned in grey, where other things look like faces."""
     settings = ObjectSettings()
     scanned = (photo.rgb if index % 3 else photos.in_grey(photo).rgb for index, photo in enumerate(album))
-    return [scan(running(scout), rgb, settings.smallest_face, settings.face_step) for rgb in scanned]
+    return [scan(running(scout), rgb, settings.smallest_face, settings.face_step)[0] for rgb in scanned]
 
 
 def _unlabelled_faces(verifier: Verifier, album: Sequence[Photo], guesses: Poses) -> Poses:
@@ -99,7 +101,7 @@ def export(network: Any, course: Course, album: Sequence[Photo], guesses: Poses,
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = trainer_parser(__doc__, ("people", "things", "face-crops"), steps=2400)
-    parser.add_argument("--out", type=Path, default=WEIGHTS, help="the folder for both files; default: imparse/weights")
+    parser.add_argument("--out", type=Path, default=WEIGHTS, help="the folder for the three files; default: imparse/weights")
     parser.add_argument("--work", type=Path, default=Path("proposer"), help="the folder that keeps each finished step")
     options = parser.parse_args(arguments)
     data = options.data
@@ -124,12 +126,21 @@ def main(arguments: Sequence[str] | None = None) -> None:
     false = _false_tiles(album, guesses, VERIFIER, 20)
     verifier = kept("verifier-1", lambda: _fitted(Verifier(), VERIFYING, options.steps // 3 + 1, large, false))
     worst = kept("worst", lambda: _most_face_like(verifier, false))
-    large += _tiles(album, kept("unlabelled", lambda: _unlabelled_faces(verifier, album, guesses)), VERIFIER)
+    unlabelled = kept("unlabelled", lambda: _unlabelled_faces(verifier, album, guesses))
+    large += _tiles(album, unlabelled, VERIFIER)
     gently = VERIFYING._replace(rate=VERIFYING.rate / 2)
     verifier = kept("verifier-2", lambda: _fitted(verifier, gently, options.steps * 2 // 3, large, false, worst))
 
     export(scout, SCOUTING, album[:_CALIBRATING], guesses[:_CALIBRATING], options.out / "face-scout.onnx")
     export(verifier, VERIFYING, album[:_CALIBRATING], guesses[:_CALIBRATING], options.out / "face-verifier.onnx")
+
+    some = album + with_faces[len(album) :: 2]  # the portraits are much alike
+    faces = _tiles(some, [photo.faces for photo in some], REFEREE) + _tiles(album, unlabelled, REFEREE)
+    examples = kept(
+        "examples", lambda: referee.examples(runner(session(options.out / "face-verifier.onnx")), album, guesses, faces)
+    )
+    drawn = kept("drawn", lambda: referee.drawn_examples(len(faces) // 2))
+    np.save(options.out / "face-referee.npy", referee.fit_referee(examples, drawn))
 
 
 if __name__ == "__main__":

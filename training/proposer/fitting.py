@@ -91,6 +91,16 @@ def _printed(views: Tensor) -> Tensor:
     return faded.clamp(0, 1).expand_as(views)
 
 
+def shown(chosen: Sequence[np.ndarray], moves: Tensor, window: Window) -> Tensor:
+    """A window of each tile, moved, and then worn or printed."""
+    views = _placed(torch.from_numpy(np.stack(chosen)).permute(0, 3, 1, 2) / 255, moves, window)
+    printed = torch.randperm(len(views))[: round(_PRINTED * len(views))]
+    worn = _worn(views, window)
+    if len(printed):
+        worn[printed] = _printed(views[printed])
+    return (255 * worn).contiguous(memory_format=torch.channels_last)
+
+
 def _drawn(pool: Sequence[np.ndarray], count: int) -> list[np.ndarray]:
     return [pool[index] for index in torch.randint(len(pool), (count,)).tolist()]
 
@@ -101,11 +111,7 @@ def batch(course: Course, faces: Sequence[np.ndarray], others: Sequence[Sequence
     chosen = _drawn(faces, count) + [tile for pool in others for tile in _drawn(pool, (course.batch - count) // len(others))]
     moves = torch.randn(len(chosen), 4).clamp(-2.2, 2.2) * torch.tensor(course.spread)
     moves[count:] *= 0.6  # what fooled the scout should still be in view
-    views = _placed(torch.from_numpy(np.stack(chosen)).permute(0, 3, 1, 2) / 255, moves, course.window)
-    printed = torch.randperm(len(views))[: round(_PRINTED * len(views))]
-    worn = _worn(views, course.window)
-    worn[printed] = _printed(views[printed])
-    return (255 * worn).contiguous(memory_format=torch.channels_last), moves[:count]
+    return shown(chosen, moves, course.window), moves[:count]
 
 
 def fit(network: nn.Module, course: Course, steps: int, faces: list[np.ndarray], *others: list[np.ndarray]) -> None:

@@ -15,15 +15,16 @@ from imparse.runtime.store import path_of
 from imparse.textures.markov import gaussian_cost
 
 from .generic import region_cost
+from .odds import prior_odds
 from .patches import bounding_box, cut, placed, rectangle
 from .proposer import Proposal, propose_faces
 from .settings import ObjectSettings
-from .witness import testimony
 
 SIZE = (20, 24)
 """The model's width and height in pixels."""
 _SPAN = 0.84  # the model's width as a share of the face's
 _VIEW = 40  # the side of the view in which poses are tried, at the model's resolution
+_NESTED = 0.45  # of the larger width, between the centres of two faces: just inside its oval
 _HALF = np.array(SIZE) / 2
 RADIUS = np.hypot(*((np.indices(SIZE[::-1]).T[..., ::-1] + 0.5) / _HALF - 1).T)
 """For each pixel of the model, its distance from the centre; the oval is at 1."""
@@ -99,14 +100,19 @@ def likelihood_ratio(model: FaceModel, patch: np.ndarray) -> tuple[float, str]:
     return cost - face_cost(model, patch[INSIDE].astype(np.float32)), rival
 
 
-def judge_face(rgb: np.ndarray, grey: np.ndarray, proposal: Proposal, settings: ObjectSettings) -> Object:
+def model_odds(ratio: float | np.ndarray, weight: float) -> np.ndarray:
+    """What a likelihood ratio says for a face, once tempered by `weight`.
+
+    Half of all faces are frontal and clear enough for the model. The rest look like any region, so a poor fit costs little.
+    """
+    return np.logaddexp(weight * ratio, 0) - np.log(2)
+
+
+def judge_face(rgb: np.ndarray, grey: np.ndarray, proposal: Proposal, prior: float, settings: ObjectSettings) -> Object:
     model = face_model()
     corners = best_frame(model, grey, proposal)
     patch, colours = cut(grey, corners, SIZE), cut(rgb, corners, SIZE)[INSIDE]
     ratio, rival = likelihood_ratio(model, patch)
-    prior = settings.face_prior + settings.proposer_weight * proposal.evidence - settings.blur_weight * proposal.blur
-    if settings.witness_weight:
-        prior += settings.witness_weight * testimony(grey, proposal)
     pixels = patch[INSIDE].astype(np.float32)
     face = Face(
         corners=corners,
@@ -116,17 +122,31 @@ def judge_face(rgb: np.ndarray, grey: np.ndarray, proposal: Proposal, settings: 
     )
     turn = np.linspace(0, 2 * np.pi, 24, endpoint=False)
     oval = placed(_HALF - 0.5 + 1.2 * _HALF * np.column_stack([np.cos(turn), np.sin(turn)]), corners, SIZE)
-    gain = prior + settings.face_weight * ratio
+    gain = prior + float(model_odds(ratio, settings.face_weight))
     return FaceObject(id=1, box=bounding_box(oval), polygon=oval, gain=gain, prior=prior, rival=rival, face=face)
 
 
-def find_faces(image: Image, settings: ObjectSettings) -> list[Object]:
+def _apart(faces: list[Object]) -> list[Object]:
+    """No face holds another, whatever their sizes. Of two such, one is a face with its shoulders, or only a part of one."""
+    faces = sorted(faces, key=lambda face: -face.gain)
+    boxes = np.array([face.box for face in faces])
+    centres, widths = boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 2:].min(1)
+    kept = np.zeros(len(faces), bool)
+    for i in range(len(faces)):
+        is_nested = np.linalg.norm(centres - centres[i], axis=1) < _NESTED * np.maximum(widths, widths[i])
+        kept[i] = not (is_nested & kept).any()
+    return list(itertools.compress(faces, kept))
+
+
+def find_faces(image: Image, settings: ObjectSettings, has_trunk: bool) -> list[Object]:
     """Every proposed face, in pixels of the working size. They are judged in the source."""
     proposals = propose_faces(image, settings)
     if not proposals:
         return []
     grey = cv2.cvtColor(image.source, cv2.COLOR_RGB2GRAY)
-    return image.frame.to_working([judge_face(image.source, grey, proposal, settings) for proposal in proposals])
+    priors = prior_odds(image.source, proposals, settings, has_trunk)
+    faces = [judge_face(image.source, grey, *each, settings) for each in zip(proposals, priors, strict=True)]
+    return image.frame.to_working(_apart(faces))
 
 
 def drawn_face(face: Face) -> np.ndarray:

@@ -7,7 +7,7 @@ Both networks answer with log odds, then with the move that takes the pose they 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -32,6 +32,7 @@ class Window(NamedTuple):
 SCOUT = Window(27, 15)
 VERIFIER = Window(48, 32)
 SCOUT_RANGE = 1.25  # the scout still finds a face this many times smaller or larger than its own
+SAME_FACE = 0.3  # verified squares that share this much of their union show one face
 _STRIDE = 4
 _PADDING = 9  # lets the scout's window hang over the image's rim
 _BATCH = 64
@@ -39,6 +40,10 @@ _BATCH = 64
 _SCOUT_FLOOR = 0.0
 _FIRST_FLOOR = -2.5
 _LAST_FLOOR = -1.0
+# A guess of under so many pixels and log odds waits until the verifier has given another these log odds.
+_SMALL = 28
+_FAINT = 0.75
+_LIKELY = 1.5
 _NO_EVIDENCE = -2.0  # the verifier's log odds at which `face_prior` holds
 
 
@@ -50,13 +55,17 @@ class Proposal(NamedTuple):
     """The verifier's log odds, counted from where they say nothing for a face."""
 
     @property
+    def pose(self) -> np.ndarray:
+        return np.r_[self.centre, self.size, self.angle]
+
+    @property
     def blur(self) -> float:
         """The logarithm of how much the verifier had to enlarge it. Clutter passes more easily the fewer pixels it has."""
         return max(float(np.log(VERIFIER.face / self.size)), 0.0)
 
 
-def _runner(name: str) -> Run:
-    return lambda views: network(name).run(None, {"image": views.transpose(0, 3, 1, 2).astype(np.float32)})[0]
+def runner(session: Any) -> Run:
+    return lambda views: session.run(None, {"image": views.transpose(0, 3, 1, 2).astype(np.float32)})[0]
 
 
 def view(rgb: np.ndarray, pose: np.ndarray, window: Window) -> np.ndarray:
@@ -87,8 +96,8 @@ def _scan_level(scout: Run, level: np.ndarray, full: np.ndarray) -> tuple[np.nda
     return moved(poses, answers[1:, peaks].T), answers[0, peaks]
 
 
-def scan(scout: Run, rgb: np.ndarray, smallest: float, step: float) -> np.ndarray:
-    """The poses that the scout guesses, the surest first."""
+def scan(scout: Run, rgb: np.ndarray, smallest: float, step: float) -> tuple[np.ndarray, np.ndarray]:
+    """The poses that the scout guesses and their log odds, the surest first."""
     full = np.array(rgb.shape[1::-1])
     shrink = smallest * SCOUT_RANGE / SCOUT.face
     found = [(np.zeros((0, 4)), np.zeros(0))]
@@ -97,7 +106,8 @@ def scan(scout: Run, rgb: np.ndarray, smallest: float, step: float) -> np.ndarra
         found.append(_scan_level(scout, rgb, full))
         shrink *= step
     poses, odds = (np.concatenate(part) for part in zip(*found, strict=True))
-    return poses[strongest(poses, odds, 0.5)]
+    kept = strongest(poses, odds, 0.5)
+    return poses[kept], odds[kept]
 
 
 def look(verifier: Run, rgb: np.ndarray, poses: np.ndarray, mirrored: bool = False) -> tuple[np.ndarray, np.ndarray]:
@@ -115,16 +125,30 @@ def verify(verifier: Run, rgb: np.ndarray, guesses: np.ndarray) -> tuple[np.ndar
     poses = poses[odds > _FIRST_FLOOR]
     looks = [look(verifier, rgb, poses, mirrored) for mirrored in (False, True)]
     poses, odds = (np.mean(part, axis=0) for part in zip(*looks, strict=True))
-    kept = strongest(poses, odds, 0.3)
+    return _best(poses, odds)
+
+
+def _best(poses: np.ndarray, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    kept = strongest(poses, odds, SAME_FACE)
     kept = kept[odds[kept] > _LAST_FLOOR]
     return poses[kept], odds[kept]
 
 
+def _verify_in_turn(verifier: Run, rgb: np.ndarray, guesses: np.ndarray, hunches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Small, faint guesses are many and seldom right, so they are looked at only if the others hold a likely face."""
+    can_wait = (guesses[:, 2] < _SMALL) & (hunches < _FAINT)
+    poses, odds = verify(verifier, rgb, guesses[~can_wait])
+    if not (odds > _LIKELY).any():
+        return poses, odds
+    more_poses, more_odds = verify(verifier, rgb, guesses[can_wait])
+    return _best(np.vstack([poses, more_poses]), np.r_[odds, more_odds])
+
+
 def propose_faces(image: Image, settings: ObjectSettings) -> list[Proposal]:
     """In pixels of the source. The scout scans the working size, and the verifier looks at the sharper source."""
-    guesses = scan(_runner("face-scout"), image.rgb, settings.smallest_face, settings.face_step)
+    guesses, hunches = scan(runner(network("face-scout")), image.rgb, settings.smallest_face, settings.face_step)
     scale = image.frame.scale
     guesses = np.column_stack([(guesses[:, :2] + 0.5) * scale - 0.5, guesses[:, 2] * scale.mean(), guesses[:, 3]])
-    poses, odds = verify(_runner("face-verifier"), image.source, guesses)
+    poses, odds = _verify_in_turn(runner(network("face-verifier")), image.source, guesses, hunches)
     found = zip(poses.tolist(), odds.tolist(), strict=True)
     return [Proposal(np.array([x, y]), size, angle, each - _NO_EVIDENCE) for (x, y, size, angle), each in found]

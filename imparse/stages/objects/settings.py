@@ -18,15 +18,21 @@ class ObjectSettings(Options, frozen=True):
     """In pixels of the working size. The scan's time falls with the square of this."""
     face_step: Annotated[float, Meta(ge=1.02, le=2)] = 1.5
     """The ratio between the sizes at which faces are sought."""
-    face_prior: Odds = -4.08
-    """Log odds of a face without evidence. Raise it to accept more. Fitted with the next four by `training.faces`."""
-    proposer_weight: Weight = 0.911
+    face_prior: Odds = -3.98
+    """Log odds of a face without evidence. Raise it to accept more. `training.faces` fits it and the weights below."""
+    proposer_weight: Weight = 1.01
     """Nats for each unit of the verifier's evidence."""
-    blur_weight: Weight = 0.909
+    blur_weight: Weight = 0.95
     """Nats against a face for each unit of the logarithm of how far it falls short of 32 pixels."""
-    witness_weight: Weight = 0.326
-    """Nats for each unit of the logarithm of the votes of OpenCV's frontal cascades. With 0 they are not loaded."""
-    face_weight: Weight = 0.00219
+    company_weight: Weight = 0.5
+    """Of the log odds that other faces of its size lend a face. Set by hand below 1, since people bring hands and collars too."""
+    referee_weight: Weight = 1.08
+    """Nats for each unit by which the referee's opinion exceeds the expected one. With 0, faces need no pretrained model."""
+    referee_bias: Odds = -0.279
+    """The opinion that is expected where the verifier leaves the odds even."""
+    referee_agreement: Odds = 0.545
+    """By how much the expected opinion rises for each nat from the verifier."""
+    face_weight: Weight = 0.03
     """Tempers the face model's log likelihood ratio, since pixels are not independent."""
 
     text: bool = True

@@ -23,14 +23,14 @@ class FoundObjects(NamedTuple):
     warnings: list[str]
 
 
-def find_objects(image: Image, settings: ObjectSettings) -> FoundObjects:
-    """All proposals, each with its gain."""
+def find_objects(image: Image, settings: ObjectSettings, has_trunk: bool = True) -> FoundObjects:
+    """All proposals, each with its gain. Without the pretrained trunk, nobody is asked about doubtful faces."""
     if min(image.shape) < 8 or np.ptp(image.grey) == 0:
         return FoundObjects([], [])
     lines, warnings = find_text(image, settings) if settings.text else ([], [])
     kept = _best(lines, image)
     if settings.faces:
-        kept += _best(find_faces(image, settings), image)
+        kept += _best(find_faces(image, settings, has_trunk), image)
     ordered = in_reading_order([entry for entry in kept if entry.gain > 0]) + [entry for entry in kept if entry.gain <= 0]
     return FoundObjects([replace(entry, id=number) for number, entry in enumerate(ordered, 1)], warnings)
 
