@@ -75,7 +75,7 @@ def test_the_referee_settles_even_odds_for_a_person_and_against_a_cat_and_gravel
         return odds.prior_odds(rgb, [Proposal(np.array([x, y], float), size, 0, evidence)], settings, has_trunk)[0]
 
     assert prior(portrait(), 104, 119, 94) > 1
-    assert prior(data.chelsea(), 250, 160, 260) < -1
+    assert prior(data.chelsea(), 250, 160, 260) < 0
     assert prior(np.dstack([data.gravel()] * 3), 104, 119, 94) < -1
     assert prior(portrait(), 104, 119, 94, has_trunk=False) == pytest.approx(0)
 

@@ -34,7 +34,7 @@ def prior_odds(rgb: np.ndarray, proposals: Sequence[Proposal], settings: ObjectS
     odds = np.array([verified_odds(proposal, settings) for proposal in proposals])
     company = settings.company_weight * company_odds(np.array([proposal.size for proposal in proposals]), odds)
     if has_trunk and settings.referee_weight:
-        for index in np.flatnonzero(abs(odds + company) < DOUBT):
+        for index in np.flatnonzero(abs(odds + company) < DOUBT).tolist():
             expected = settings.referee_bias + settings.referee_agreement * odds[index]
             odds[index] += settings.referee_weight * (opinion(rgb, proposals[index]) - expected)
     return (odds + company).tolist()
