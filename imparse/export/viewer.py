@@ -63,7 +63,7 @@ def _depth(view: View) -> dict[str, Any]:
     from imparse.render.overview import stage_panel
 
     picture, (far, near, unit) = stage_panel(view, "depth")
-    ramp = cv2.applyColorMap(np.linspace(0, 255, _RAMP_STOPS).astype(np.uint8), cv2.COLORMAP_VIRIDIS)[:, 0, ::-1]
+    ramp = cv2.applyColorMap(np.linspace(0, 255, _RAMP_STOPS).astype(np.uint8)[:, None], cv2.COLORMAP_VIRIDIS)[:, 0, ::-1]
     return {"url": data_url(picture), "ramp": ramp, "far": far.label, "near": near.label, "unit": unit.label}
 
 

@@ -41,12 +41,13 @@ def sketch(run: Context) -> Found:
 def objects(run: Context) -> Found:
     from imparse.stages.objects.stage import find_objects
 
-    found = find_objects(run.image, run.settings.objects)
+    has_trunk = run.settings.features.source != "none"
+    found = find_objects(run.image, run.settings.objects, has_trunk)
     proposals = found.proposals
     if templates := run.sources.templates():
         from imparse.stages.templates.stage import find_templates
 
-        trunk = None if run.settings.features.source == "none" else lambda: run.trunk
+        trunk = (lambda: run.trunk) if has_trunk else None
         proposals = proposals + find_templates(run.image, templates, run.settings.objects.templates, trunk, len(proposals) + 1)
     return Found(_sorted_out(proposals), warnings=found.warnings)
 

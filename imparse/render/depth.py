@@ -14,7 +14,7 @@ from . import canvas
 from .canvas import BLUE, GREY, INK, ORANGE, VERMILION, WHITE, Key
 from .depth_side import TURN, side_view
 
-_RAMP = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_VIRIDIS)[:, 0, ::-1]
+_RAMP = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], cv2.COLORMAP_VIRIDIS)[:, 0, ::-1]
 _SOURCES = {"stereo": "stereo", "shading": "shading", "layers": "one photo"}
 _LIGHT = np.array([[-0.45, 0.55, 0.7]], np.float32)
 

@@ -53,7 +53,7 @@ def _level_panel(level: Level, size: tuple[int, int], zoom: float) -> np.ndarray
 
 def _transitions(scales: Scales, photo: np.ndarray) -> np.ndarray:
     count = len(scales.levels)
-    ramp = cv2.applyColorMap(np.linspace(255, 0, count + 1).astype(np.uint8), cv2.COLORMAP_VIRIDIS)[:, 0, ::-1]
+    ramp = cv2.applyColorMap(np.linspace(255, 0, count + 1).astype(np.uint8)[:, None], cv2.COLORMAP_VIRIDIS)[:, 0, ::-1]
     grid = np.atleast_2d(scales.transitions).astype(np.float32)
     present = resized((grid > 0).astype(np.float32), photo.shape[1::-1])
     levels = resized(grid, photo.shape[1::-1]) / np.maximum(present, 1e-3)
