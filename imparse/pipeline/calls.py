@@ -42,7 +42,7 @@ def objects(run: Context) -> Found:
     from imparse.stages.objects.stage import find_objects
 
     has_trunk = run.settings.features.source != "none"
-    found = find_objects(run.image, run.settings.objects, has_trunk)
+    found = find_objects(run.image, run.settings.objects, has_trunk and "things" in run.joint)  # alone, it downloads nothing
     proposals = found.proposals
     if templates := run.sources.templates():
         from imparse.stages.templates.stage import find_templates

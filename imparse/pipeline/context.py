@@ -54,6 +54,8 @@ class Context:
     rivals: Mapping[str, Any] = field(default_factory=dict)
     """The sections of the stages that run together with this one, as they were found."""
     measurements: Measurements = field(default_factory=Measurements)
+    joint: Collection[str] = ()
+    """The stages that compete in this run. The recipe key of each covers them all."""
 
     @property
     def image(self) -> Image:

@@ -136,7 +136,7 @@ class _Progress:
 
     def _context(self, stage: str) -> Context:
         rivals, reads = self.rivals if stage in self.plan.joint else {}, _sections(self.plan.reads(stage))
-        return Context(stage, self.view.sources, self.settings, self.view, reads, rivals, self.measurements)
+        return Context(stage, self.view.sources, self.settings, self.view, reads, rivals, self.measurements, self.plan.joint)
 
     def _call(self, context: Context, unhinted_key: str) -> Found:
         start, stage, view = time.perf_counter(), STAGES[context.stage], context.view

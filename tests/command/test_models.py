@@ -11,6 +11,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from skimage import data, io
 
 from imparse.runtime.cache import cache_folder
 from imparse.runtime.manifest import models
@@ -58,8 +59,8 @@ def hub(originals, fresh):
                 server.waiting.put(self.connection.dup())
                 server.released.wait()
             elif self.model and server.state != "closed":
-                data = (originals / self.model / "model.safetensors").read_bytes()
-                self.wfile.write(data[::-1] if server.state == "wrong" else data)
+                content = (originals / self.model / "model.safetensors").read_bytes()
+                self.wfile.write(content[::-1] if server.state == "wrong" else content)
 
         def log_message(self, *words):
             pass
@@ -95,8 +96,10 @@ def test_without_the_hub_one_line_names_the_ways_out_and_they_work(hub, fresh, o
     (line,) = imparse("layers coffee.jpg again.jpg -o out -q", status=1, env=fresh).errors
     assert all(words in line for words in ("cannot download", "imparse models fetch", "IMPARSE_MODELS", "--pipeline classical"))
     hub.asked = []
+    io.imsave("coins.png", data.coins())  # two look a little like faces
     imparse("parse coffee.jpg --pipeline classical", env=fresh)
-    imparse("parse coffee.jpg --skip things --skip layers", env=fresh)
+    imparse("parse coffee.jpg coins.png --skip things --skip layers", env=fresh)
+    imparse("objects coins.png", env=fresh)
     assert "is not there" in imparse("things coffee.jpg -q", status=1, env=fresh | {"IMPARSE_MODELS": "nowhere"}).errors[0]
     wanted = imparse("things coffee.jpg", env=fresh | {"IMPARSE_MODELS": str(originals)}).stdout
     next(Path("cache/models").glob("dinov2*.onnx")).write_bytes(b"cut off")

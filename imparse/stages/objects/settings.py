@@ -27,7 +27,7 @@ class ObjectSettings(Options, frozen=True):
     company_weight: Weight = 0.5
     """Of the log odds that other faces of its size lend a face. Set by hand below 1, since people bring hands and collars too."""
     referee_weight: Weight = 1.08
-    """Nats for each unit by which the referee's opinion exceeds the expected one. With 0, faces need no pretrained model."""
+    """Nats for each unit by which the referee's opinion exceeds the expected one. It is asked only where `things` runs too."""
     referee_bias: Odds = -0.279
     """The opinion that is expected where the verifier leaves the odds even."""
     referee_agreement: Odds = 0.545

@@ -23,7 +23,7 @@ class FoundObjects(NamedTuple):
     warnings: list[str]
 
 
-def find_objects(image: Image, settings: ObjectSettings, has_trunk: bool = True) -> FoundObjects:
+def find_objects(image: Image, settings: ObjectSettings, has_trunk: bool = False) -> FoundObjects:
     """All proposals, each with its gain. Without the pretrained trunk, nobody is asked about doubtful faces."""
     if min(image.shape) < 8 or np.ptp(image.grey) == 0:
         return FoundObjects([], [])
