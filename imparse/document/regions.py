@@ -49,7 +49,7 @@ class Alternative(Entry, frozen=True):
 
 
 class Snapshot(Entry, frozen=True):
-    """The chain at one moment."""
+    """The chain at one moment. The last is the partition that was chosen."""
 
     step: int
     temperature: float

@@ -37,10 +37,8 @@ def _plot(trace: Sequence[Snapshot], shape: tuple[int, int], now: int) -> np.nda
 
 def plot_energy(view: View) -> np.ndarray:
     trace = _trace(view)
-    best = int(np.argmin([snapshot.energy for snapshot in trace]))
-    keys = [canvas.Key("energy", canvas.BLUE), canvas.Key("the state that was kept", canvas.VERMILION, "dot")]
-    title = f"The region chain, cooled from {trace[0].temperature:g} to {trace[-1].temperature:g}"
-    return canvas.captioned(_plot(trace, (320, 640), best), title, keys)
+    keys = [canvas.Key("energy", canvas.BLUE), canvas.Key("the partition of least expected loss", canvas.VERMILION, "dot")]
+    return canvas.captioned(_plot(trace, (320, 640), len(trace) - 1), "The region chain, run from several starts", keys)
 
 
 def animate_chain(view: View) -> bytes:
@@ -49,7 +47,7 @@ def animate_chain(view: View) -> bytes:
         picture = backdrop.copy()
         canvas.lines(picture, snapshot.borders, canvas.VERMILION, canvas.pen(picture.shape))
         picture = canvas.above([picture, _plot(trace, (130, max(picture.shape[1], 360)), index)], 0)
-        title = f"Step {snapshot.step}: {snapshot.regions} regions, temperature {snapshot.temperature:.2f}"
+        title = f"Step {snapshot.step}: {snapshot.regions} regions"
         frames.append(Image.fromarray(canvas.captioned(picture, title, weight=1)).quantize(128))
     stream = io.BytesIO()
     frames[0].save(stream, "GIF", save_all=True, append_images=frames[1:], duration=[150] * (len(frames) - 1) + [2000], loop=0)

@@ -10,8 +10,7 @@ import pytest
 from imparse.image import Image
 from imparse.stages.regions.atoms import atoms_of
 from imparse.stages.regions.chain import Sampler
-from imparse.stages.regions.energy import Posterior, Rivals, Weights, region_cost
-from imparse.stages.regions.models import MODELS, TERMS
+from imparse.stages.regions.energy import Posterior, Rivals, Weights
 from imparse.stages.regions.moves import MOVES, Offers
 from imparse.stages.regions.samples import add_embedding, take_samples
 
@@ -42,7 +41,7 @@ def canonical(labels):
 
 
 def key(state):
-    return canonical(state.labels.tolist()), tuple(state.models[state.labels].tolist()), bool(state.live[0])
+    return canonical(state.labels.tolist()), bool(state.live[0])
 
 
 def is_connected(pairs, labels):
@@ -57,7 +56,7 @@ def test_each_change_in_energy_equals_a_full_recomputation(seed):
     posterior, energy = sampler.posterior, sampler.posterior.energy(state)
     for _ in range(1200):
         energy += sampler.advance(state, 1, 2.0)
-        assert energy == pytest.approx(posterior.energy(posterior.state(state.labels, state.live, state.models)), abs=1e-6)
+        assert energy == pytest.approx(posterior.energy(posterior.state(state.labels, state.live)), abs=1e-6)
         assert is_connected(posterior.pairs, state.labels.tolist())
     assert (sampler.tally[:, 1] > 0).all(), dict(zip(MOVES, sampler.tally.tolist(), strict=True))
 
@@ -78,45 +77,28 @@ def test_a_rejected_move_changes_nothing_and_a_return_restores_everything():
 
 
 def exact(posterior):
-    """The posterior of each partition and life of the rival, and that of the first atom's model."""
-    count, scratch = len(posterior.atom_sums), np.zeros((TERMS + 1, TERMS))
+    """The posterior of each partition and life of the rival."""
+    count = len(posterior.atom_sums)
     partitions = {canonical(labels) for labels in itertools.product(*(range(i + 1) for i in range(count)))}
-    logs, first_model = {}, {}
-    for labels, live in itertools.product([p for p in partitions if is_connected(posterior.pairs, p)], (False, True)):
-        state = posterior.state(np.array(labels), np.array([live]))
-        slots = range(max(labels) + 1)
-        odds = np.exp(
-            [
-                [state.costs[s] - region_cost(state.sums[s], m, posterior.weights, scratch) for m in range(len(MODELS))]
-                for s in slots
-            ]
-        )
-        logs[labels, live], first_model[labels, live] = (
-            np.log(odds.sum(1)).sum() - posterior.energy(state),
-            odds[0] / odds[0].sum(),
-        )
+    states = itertools.product([labels for labels in partitions if is_connected(posterior.pairs, labels)], (False, True))
+    logs = {(labels, live): -posterior.energy(posterior.state(np.array(labels), np.array([live]))) for labels, live in states}
     total = np.logaddexp.reduce(list(logs.values()))
-    chances = {state: np.exp(log - total) for state, log in logs.items()}
-    return chances, sum(chances[state] * first_model[state] for state in chances)
+    return {state: np.exp(log - total) for state, log in logs.items()}
 
 
-def distances_from_exact(hastings):
+def distance_from_exact(hastings):
     sampler, state = problem(2, 3, hastings=hastings)
-    (chances, models), visits, first, draws = exact(sampler.posterior), Counter(), np.zeros(len(MODELS)), 40000
+    chances, visits, draws = exact(sampler.posterior), Counter(), 40000
     for _ in range(draws):
         sampler.advance(state, 25, 1.0)
-        visits[canonical(state.labels.tolist()), bool(state.live[0])] += 1
-        first[state.models[state.labels[0]]] += 1
+        visits[key(state)] += 1
     assert visits.keys() <= chances.keys()
-    return sum(abs(visits[state] / draws - chance) for state, chance in chances.items()) / 2, abs(
-        first / draws - models
-    ).sum() / 2
+    return sum(abs(visits[state] / draws - chance) for state, chance in chances.items()) / 2
 
 
 def test_visits_match_the_exact_posterior():
-    partitions, models = distances_from_exact(hastings=1.0)
-    assert partitions < 0.035 and models < 0.015
+    assert distance_from_exact(hastings=1.0) < 0.035
 
 
 def test_they_do_not_with_a_broken_hastings_ratio():
-    assert distances_from_exact(hastings=0.5)[0] > 0.08
+    assert distance_from_exact(hastings=0.5) > 0.08

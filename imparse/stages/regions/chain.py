@@ -1,8 +1,8 @@
-"""Running the chain: sampling the posterior, annealing to its mode, and looking for other modes."""
+"""Running the chain: sampling the posterior from several starts, and looking for other modes."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,20 +12,23 @@ from imparse.mcmc.sampling import annealing
 
 from . import moves
 from .atoms import Atoms
+from .consensus import least_loss
 from .energy import Posterior, State
 from .settings import RegionSettings
 
 _CHUNK = 20000  # steps between chances to hear Ctrl-C
+_MOMENTS = 5  # how many times in a run the state is looked at
+_SAMPLES = 3  # the last so many are samples, and the steps before them burn in
 
 # How these were set is not recorded.
-_MOMENTS = 60  # how many times in a run the state is looked at
-_SAMPLING = 1 / 3  # the share of a run spent at the posterior's own temperature
 _DIFFERENT = 0.35  # bits between two partitions that are really different
 _CUE_NOISE = 0.08  # for other modes: the spread of the noise on the boundary cue
 _EMBEDDING_NOISE = 0.6  # and on the logarithm of the embedding's weight
 _SPARE_CHAINS = 12  # that are run for them
 _CHAINS_EACH = 8  # and further ones for each that is asked for
 _FEWEST_STEPS = 3000  # of such a chain
+_HOT = 1.0  # the temperature from which it anneals
+_COLD = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,6 @@ class Moment:
     temperature: float
     energy: float
     labels: np.ndarray
-    models: np.ndarray
     live: np.ndarray
 
 
@@ -67,28 +69,43 @@ class Sampler:
         return gains
 
     def moment(self, state: State, step: int, temperature: float) -> Moment:
-        return Moment(
-            step, temperature, self.posterior.energy(state), state.labels.copy(), state.models.copy(), state.live.copy()
-        )
+        return Moment(step, temperature, self.posterior.energy(state), state.labels.copy(), state.live.copy())
 
     def restored(self, moment: Moment) -> State:
-        return self.posterior.state(moment.labels, moment.live, moment.models)
+        return self.posterior.state(moment.labels, moment.live)
 
     def cool(self, state: State, start: float, end: float, steps: int, moments: int, done: int = 0) -> Iterator[Moment]:
-        for temperature, size in annealing(start, end, steps, max(steps // moments, 1)):
+        for temperature, size in annealing(start, end, steps, max(-(-steps // moments), 1)):
             for made in range(0, size, _CHUNK):
                 self.advance(state, min(_CHUNK, size - made), temperature)
             done += size
             yield self.moment(state, done, temperature)
 
 
-def sample_and_anneal(sampler: Sampler, state: State, settings: RegionSettings) -> tuple[list[Moment], list[Moment]]:
-    """The run from its start, and the part of it that samples the posterior."""
-    warm, hot = round(settings.steps * _SAMPLING), float(settings.temperature)
-    start = sampler.moment(state, 0, hot)
-    samples = list(sampler.cool(state, hot, hot, warm, round(_MOMENTS * _SAMPLING)))
-    cooling = sampler.cool(state, hot, settings.cold, settings.steps - warm, round(_MOMENTS * (1 - _SAMPLING)), warm)
-    return [start, *samples, *cooling], samples[len(samples) // 5 :]
+def run_from(sampler: Sampler, starts: Sequence[State], settings: RegionSettings) -> list[list[Moment]]:
+    """A run from each start, with its share of the steps. One run would stay near its start, and be too sure of it."""
+    temperature = float(settings.temperature)
+    runs: list[list[Moment]] = []
+    for state, steps in zip(starts, np.diff(np.linspace(0, settings.steps, len(starts) + 1, dtype=int)).tolist(), strict=True):
+        done = runs[-1][-1].step if runs else 0
+        if steps or not runs:
+            start = sampler.moment(state, done, temperature)
+            runs.append([start, *sampler.cool(state, temperature, temperature, steps, _MOMENTS, done)])
+    return runs
+
+
+def samples_of(runs: Sequence[Sequence[Moment]]) -> list[Moment]:
+    return [moment for run in runs for moment in run[-_SAMPLES:]]
+
+
+def consensus(sampler: Sampler, samples: Sequence[Moment], atoms: Atoms) -> Moment:
+    """The partition with the least expected loss, behind the rivals that live in most of the samples."""
+    last = samples[-1]
+    if len(samples) == 1:
+        return last
+    labels = least_loss(atoms, np.array([sample.labels for sample in samples]))
+    live = np.mean([sample.live for sample in samples], 0) > 0.5
+    return sampler.moment(sampler.posterior.state(labels, live), last.step, last.temperature)
 
 
 def other_modes(sampler: Sampler, best: Moment, atoms: Atoms, settings: RegionSettings) -> tuple[list[Moment], np.ndarray]:
@@ -107,7 +124,7 @@ def other_modes(sampler: Sampler, best: Moment, atoms: Atoms, settings: RegionSe
         noise = _CUE_NOISE * (rng.normal() + rng.normal(size=len(lengths))) * lengths
         weights = true.weights._replace(embedding=true.weights.embedding * rng.lognormal(0, _EMBEDDING_NOISE))
         shaken = Sampler(true._replace(border_costs=true.border_costs + noise, weights=weights), sampler.offers, rng)
-        *_, end = shaken.cool(shaken.restored(best), settings.temperature, settings.cold, steps, moments=6)
+        *_, end = shaken.cool(shaken.restored(best), _HOT, _COLD, steps, moments=6)
         draws.append(sampler.moment(sampler.restored(end), end.step, end.temperature))
     modes = [best]
     for draw in sorted(draws, key=lambda moment: moment.energy):

@@ -57,6 +57,15 @@ def _sweep(
 ) -> None:
     for trial in range(3 * len(places)):
         y, x = places[trial // 3, 0], places[trial // 3, 1]
+        own = regions[nearest[y, x]]
+        if (
+            own
+            == regions[nearest[y - 1, x]]
+            == regions[nearest[y + 1, x]]
+            == regions[nearest[y, x - 1]]
+            == regions[nearest[y, x + 1]]
+        ):
+            continue
         dx, dy = _RING[2 * pick(rng, 4)]
         atom, other = nearest[y, x], nearest[y + dy, x + dx]
         if other == 0 or regions[other] == regions[atom]:

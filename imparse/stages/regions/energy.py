@@ -1,6 +1,6 @@
-"""The posterior over partitions, their models, and the faces, text and curves in front of them, as an energy.
+"""The posterior over partitions, and the faces, text and curves in front of them, as an energy.
 
-    pixel code          the likelihood: each region's `code_length` under its model, tempered
+    pixel code          the likelihood: each region's `shortest_code` among the four models, tempered
     embedding_scatter   how unlike the learned embedding is within each region
     region_prior        a price for each region and for the root of its area (Tu and Zhu)
     border_costs        the prior on the borders' length, less the boundary cue along them
@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imparse.runtime.kernel import lean_kernel
+from imparse.runtime.kernel import kernel, lean_kernel
 
-from .models import AREA, EMBEDDING, SCATTER, TERMS, best_models, code_length
+from .models import AREA, EMBEDDING, SCATTER, TERMS, shortest_code
 from .settings import RegionSettings
 
 # How `detail` scales the weights. How these were set is not recorded.
@@ -69,7 +69,6 @@ class State(NamedTuple):
     """Regions live in slots, of which there are as many as atoms. An empty slot has size and cost 0."""
 
     labels: np.ndarray
-    models: np.ndarray
     live: np.ndarray
     """Which rivals are part of the parse. All that follows is derived, and kept up to date by the moves."""
     atom_sums: np.ndarray
@@ -87,19 +86,13 @@ class Posterior(NamedTuple):
     weights: Weights
     rivals: Rivals
 
-    def state(self, labels: np.ndarray, live: np.ndarray, models: np.ndarray | None = None) -> State:
-        """A state computed from scratch. Without `models`, each region takes its best."""
+    def state(self, labels: np.ndarray, live: np.ndarray) -> State:
+        """A state computed from scratch."""
         atom_sums = self.rivals.beneath(self.atom_sums, live)
         border_costs = self.border_costs + self.rivals.explained(len(self.pairs), live)
-        sums = np.zeros_like(atom_sums)
+        sums, costs = _regions(labels, atom_sums, self.weights)
         sizes = np.bincount(labels, minlength=len(labels))
-        np.add.at(sums, labels, atom_sums)
-        models = best_models(sums) if models is None else models.copy()
-        costs = np.zeros(len(labels))
-        scratch = np.zeros((TERMS + 1, TERMS))
-        for slot in np.flatnonzero(sizes).tolist():
-            costs[slot] = region_cost(sums[slot], int(models[slot]), self.weights, scratch)
-        return State(labels.copy(), models, live.copy(), atom_sums, border_costs, sums, sizes, costs)
+        return State(labels.copy(), live.copy(), atom_sums, border_costs, sums, sizes, costs)
 
     def cut(self, labels: np.ndarray) -> np.ndarray:
         """Which edges are borders."""
@@ -157,7 +150,22 @@ def region_prior(area: float, weights: Weights) -> float:
 
 
 @lean_kernel
-def region_cost(sums: np.ndarray, model: int, weights: Weights, scratch: np.ndarray) -> float:
+def region_cost(sums: np.ndarray, weights: Weights, scratch: np.ndarray) -> float:
     """All that a region pays, apart from its borders."""
-    pixels = weights.pixels * code_length(sums, model, scratch)
+    pixels = weights.pixels * shortest_code(sums, scratch)[0]
     return pixels + weights.embedding * embedding_scatter(sums) + region_prior(sums[AREA], weights)
+
+
+@kernel
+def _regions(labels: np.ndarray, atom_sums: np.ndarray, weights: Weights) -> tuple[np.ndarray, np.ndarray]:
+    """The sums and the cost of each slot."""
+    sums = np.zeros(atom_sums.shape)
+    for atom in range(len(labels)):
+        for column in range(sums.shape[1]):
+            sums[labels[atom], column] += atom_sums[atom, column]
+    costs = np.zeros(len(labels))
+    scratch = np.zeros((TERMS + 1, TERMS))
+    for slot in range(len(labels)):
+        if sums[slot, AREA] > 0:
+            costs[slot] = region_cost(sums[slot], weights, scratch)
+    return sums, costs

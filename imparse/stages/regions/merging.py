@@ -27,7 +27,8 @@ def _merge_heights(pairs: np.ndarray, lengths: np.ndarray, cues: np.ndarray, are
     twin, live = np.arange(len(pairs)), np.arange(len(pairs))  # twin: the edge that an edge has been pooled into
     weakest, strength = np.zeros(len(areas), np.int64), np.zeros(len(areas))
     count = len(pairs)
-    for round_ in range(1, _ROUNDS):
+    round_ = 1
+    while round_ < _ROUNDS:
         for edge in live[:count]:
             strength[pairs[edge, 0]] = strength[pairs[edge, 1]] = np.inf
         for edge in live[:count]:
@@ -36,13 +37,19 @@ def _merge_heights(pairs: np.ndarray, lengths: np.ndarray, cues: np.ndarray, are
             for side in (a, b):
                 if mean < strength[side]:
                     strength[side], weakest[side] = mean, edge
+        due = _ROUNDS  # the next round in which anything can merge
         for edge in live[:count]:
             a, b = pairs[edge, 0], pairs[edge, 1]
             small, large = (a, b) if areas[a] < areas[b] else (b, a)
-            if weakest[small] == edge and strength[small] < round_ / _ROUNDS and parents[a] == a and parents[b] == b:
+            if weakest[small] != edge:
+                continue
+            due = min(due, int(strength[small] * _ROUNDS))
+            if strength[small] < round_ / _ROUNDS and parents[a] == a and parents[b] == b:
                 parents[small] = large
                 areas[large] += areas[small]
-        count = _pool(pairs, lengths, cues, parents, twin, live[:count], heights, round_ / _ROUNDS)
+        if due <= round_:
+            count = _pool(pairs, lengths, cues, parents, twin, live[:count], heights, round_ / _ROUNDS)
+        round_ = max(round_ + 1, due)
     for edge in range(len(pairs)):
         heights[edge] = heights[find_root(twin, edge)]
     return heights

@@ -56,25 +56,26 @@ def _entropy(counts: np.ndarray, total: float) -> float:
 
 
 @lean_kernel
-def _gaussian_code(sums: np.ndarray, terms: int, scratch: np.ndarray) -> float:
-    """The code of the colours about their least-squares fit by the first `terms` terms, through a Cholesky factor."""
-    for i in range(terms):
+def _gaussian_codes(sums: np.ndarray, scratch: np.ndarray) -> tuple[float, float]:
+    """The codes of the colours about their mean and about their least-squares patch, through one Cholesky factor."""
+    for i in range(TERMS):
         for j in range(i + 1):
             value = sums[MOMENTS + i * (i + 1) // 2 + j] + (1e-6 * sums[COUNT] if i == j and i > 0 else 0.0)
             for k in range(j):
                 value -= scratch[i, k] * scratch[j, k]
             scratch[i, j] = math.sqrt(max(value, 1e-12)) if i == j else value / scratch[j, j]
-    volume = 1.0
+    about_mean = about_patch = (2 * math.pi * math.e) ** 3
     for channel in range(3):
         residual = sums[SQUARES + channel]
-        for i in range(terms):
+        for i in range(TERMS):
             value = sums[COLOUR + channel * TERMS + i]
             for k in range(i):
                 value -= scratch[i, k] * scratch[TERMS, k]
             scratch[TERMS, i] = value / scratch[i, i]
             residual -= scratch[TERMS, i] ** 2
-        volume *= 2 * math.pi * math.e * (max(residual, 0.0) / sums[COUNT] + NOISE)
-    return 0.5 * sums[COUNT] * math.log(volume)
+        about_mean *= max(sums[SQUARES + channel] - scratch[TERMS, 0] ** 2, 0.0) / sums[COUNT] + NOISE
+        about_patch *= max(residual, 0.0) / sums[COUNT] + NOISE
+    return 0.5 * sums[COUNT] * math.log(about_mean), 0.5 * sums[COUNT] * math.log(about_patch)
 
 
 @lean_kernel
@@ -87,27 +88,33 @@ def _smooth_code(responses: np.ndarray) -> float:
 
 
 @lean_kernel
-def code_length(sums: np.ndarray, model: int, scratch: np.ndarray) -> float:
-    """In nats. `scratch` is (TERMS + 1, TERMS)."""
+def shortest_code(sums: np.ndarray, scratch: np.ndarray) -> tuple[float, int]:
+    """The shortest of the four codes, in nats, and its model. `scratch` is (TERMS + 1, TERMS)."""
     count = sums[COUNT]
-    code = _PARAMETERS[model] + _PER_PIXEL[model] * count
     if count < 1e-6:
-        return code
-    if model == HISTOGRAM:
-        return code + _entropy(sums[PALETTE:RESPONSES], count) + sums[CLUTTER_CODE]
-    code += _gaussian_code(sums, TERMS if model == SHADING else 1, scratch)
+        return 0.0, FLAT
     responses = sums[RESPONSES:CLUTTER_CODE]
-    return code + FILTER_SHARE * (_entropy(responses, count) if model == TEXTURE else _smooth_code(responses))
+    smooth = FILTER_SHARE * _smooth_code(responses)
+    about_mean, about_patch = _gaussian_codes(sums, scratch)
+    codes = (
+        about_mean + smooth,
+        _entropy(sums[PALETTE:RESPONSES], count) + sums[CLUTTER_CODE],
+        about_mean + FILTER_SHARE * _entropy(responses, count),
+        about_patch + smooth,
+    )
+    shortest, best = np.inf, FLAT
+    for model in range(len(MODELS)):
+        code = codes[model] + _PARAMETERS[model] + _PER_PIXEL[model] * count
+        if code < shortest:
+            shortest, best = code, model
+    return shortest, best
 
 
 @kernel
 def best_models(sums: np.ndarray) -> np.ndarray:
     """For each row of sums, the model with the shortest code."""
-    models, scratch = np.zeros(len(sums), np.int64), np.zeros((TERMS + 1, TERMS))
+    models = np.zeros(len(sums), np.int64)
+    scratch = np.zeros((TERMS + 1, TERMS))
     for row in range(len(sums)):
-        shortest = np.inf
-        for model in range(len(MODELS)):
-            code = code_length(sums[row], model, scratch)
-            if code < shortest:
-                shortest, models[row] = code, model
+        models[row] = shortest_code(sums[row], scratch)[1]
     return models

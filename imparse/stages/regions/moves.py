@@ -2,7 +2,8 @@
 
 A Swendsen-Wang cut hands a cluster of atoms to a neighbouring region or to a new one. That is a split if the region is new,
 and a merge if the cluster was all of its own. The bonds that grow the cluster are drawn from several data-driven sets, from
-fine to coarse. The other moves switch a region's model, and give birth or death to a face, text line or curve.
+fine to coarse. The other move gives birth or death to a face, text line or curve. A region always has the model that codes
+it shortest, so no move is needed to switch models.
 """
 
 from __future__ import annotations
@@ -12,15 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from imparse.mcmc.cuts import Adjacency, grow_cluster, log_cut
-from imparse.mcmc.sampling import accept, gibbs, log_partition, pick
+from imparse.mcmc.sampling import accept, pick
 from imparse.runtime.kernel import lean_kernel
 
 from .energy import Rivals, State, Weights, region_cost
-from .models import COLUMNS, MODELS, TERMS
+from .models import COLUMNS, TERMS
 
-MOVES = ("split", "merge", "swendsen_wang", "model_switch", "birth", "death")
-SPLIT, MERGE, CUT, SWITCH, BIRTH, DEATH = range(6)
-_SWITCHES, _TOGGLES = 0.06, 0.06  # shares of the steps
+MOVES = ("split", "merge", "swendsen_wang", "birth", "death")
+SPLIT, MERGE, CUT, BIRTH, DEATH = range(5)
+_TOGGLES = 0.06  # the share of the steps that go to the rivals, if there are any
 
 
 class Offers(NamedTuple):
@@ -40,16 +41,13 @@ class Scratch(NamedTuple):
     options: np.ndarray
     sums: np.ndarray
     """Three rows: the cluster, its old region without it, and its new region with it."""
-    by_model: np.ndarray
     factor: np.ndarray
 
 
 def scratch_for(atoms: int) -> Scratch:
     cluster, queue, options = np.zeros((3, atoms + 1), np.int64)
     member, seen = np.zeros((2, atoms), bool)
-    return Scratch(
-        cluster, member, queue, seen, options, np.zeros((3, COLUMNS)), np.zeros(len(MODELS)), np.zeros((TERMS + 1, TERMS))
-    )
+    return Scratch(cluster, member, queue, seen, options, np.zeros((3, COLUMNS)), np.zeros((TERMS + 1, TERMS)))
 
 
 @lean_kernel
@@ -69,18 +67,16 @@ def run(
     """Make so many moves, and return the change in energy. `hastings` scales the log proposal ratio, and is 1 outside tests."""
     change = 0.0
     for _ in range(steps):
-        draw, offer = rng.random(), pick(rng, len(offers.seeds))
-        row, seed = offers.bonds[offers.seeds[offer, 0]], offers.seeds[offer, 1]
-        if draw < _SWITCHES:
-            move, taken, rise = _switch(rng, weights, state, scratch, state.labels[seed], temperature)
-        elif draw < _SWITCHES + _TOGGLES and len(state.live):
+        if len(state.live) and rng.random() < _TOGGLES:
             rival = pick(rng, len(state.live))
             move, rise = DEATH if state.live[rival] else BIRTH, toggle(weights, rivals, state, scratch, rival)
             taken = accept(rng, rise, 0.0, temperature)
             if not taken:
                 toggle(weights, rivals, state, scratch, rival)
         else:
-            size = grow_cluster(rng, graph, row, state.labels, seed, scratch.cluster, scratch.member)
+            offer = pick(rng, len(offers.seeds))
+            row = offers.bonds[offers.seeds[offer, 0]]
+            size = grow_cluster(rng, graph, row, state.labels, offers.seeds[offer, 1], scratch.cluster, scratch.member)
             move, taken, rise = _cut(rng, graph, row, weights, state, scratch, size, temperature, hastings)
             for atom in scratch.cluster[:size]:
                 scratch.member[atom] = False
@@ -88,19 +84,6 @@ def run(
         tally[move, 1] += taken
         change += rise if taken else 0.0
     return change
-
-
-@lean_kernel
-def _switch(
-    rng: np.random.Generator, weights: Weights, state: State, scratch: Scratch, slot: int, temperature: float
-) -> tuple[int, bool, float]:
-    model = (state.models[slot] + 1 + pick(rng, len(MODELS) - 1)) % len(MODELS)
-    rise = region_cost(state.sums[slot], model, weights, scratch.factor) - state.costs[slot]
-    taken = accept(rng, rise, 0.0, temperature)
-    if taken:
-        state.models[slot] = model
-        state.costs[slot] += rise
-    return SWITCH, taken, rise
 
 
 @lean_kernel
@@ -118,7 +101,7 @@ def toggle(weights: Weights, rivals: Rivals, state: State, scratch: Scratch, riv
     for part in range(rivals.part_starts[rival], rivals.part_starts[rival + 1]):
         slot = state.labels[rivals.part_atoms[part]]
         if scratch.seen[slot]:
-            cost = region_cost(state.sums[slot], state.models[slot], weights, scratch.factor)
+            cost = region_cost(state.sums[slot], weights, scratch.factor)
             rise += cost - state.costs[slot]
             state.costs[slot], scratch.seen[slot] = cost, False
     for relief in range(rivals.relief_starts[rival], rivals.relief_starts[rival + 1]):
@@ -145,34 +128,26 @@ def _cut(
     whole, target = size == state.sizes[source], _target(rng, graph, state, scratch, size)
     if target < 0:
         return MERGE, False, 0.0
-    new, model = state.sizes[target] == 0, state.models[target]
-    move = MERGE if whole else SPLIT if new else CUT
+    move = MERGE if whole else CUT if state.sizes[target] else SPLIT
     log_ratio = log_cut(graph, bonds, state.labels, scratch.cluster, size, scratch.member, target)
     if log_ratio == -np.inf:
         return move, False, 0.0
     log_ratio -= log_cut(graph, bonds, state.labels, scratch.cluster, size, scratch.member, source)
     rise = _gather(graph, state, scratch, size, source, target)
-    if new or whole:  # a region is born or dies, and a newborn's model is drawn by how well each fits
-        for each in range(len(MODELS)):
-            scratch.by_model[each] = region_cost(scratch.sums[0], each, weights, scratch.factor)
-        model = gibbs(rng, scratch.by_model, len(scratch.by_model), temperature) if new else model
-        log_chance = -scratch.by_model[model if new else state.models[source]] / temperature
-        log_ratio += (-1 if new else 1) * (log_chance - log_partition(scratch.by_model, len(scratch.by_model), temperature))
-    source_cost = 0.0 if whole else region_cost(scratch.sums[1], state.models[source], weights, scratch.factor)
-    target_cost = region_cost(scratch.sums[2], model, weights, scratch.factor)
+    source_cost = 0.0 if whole else region_cost(scratch.sums[1], weights, scratch.factor)
+    target_cost = region_cost(scratch.sums[2], weights, scratch.factor)
     rise += source_cost + target_cost - state.costs[source] - state.costs[target]
     if not accept(rng, rise, hastings * log_ratio, temperature) or not (whole or _rest_is_connected(graph, state, scratch, size)):
         return move, False, rise
     for atom in scratch.cluster[:size]:
         state.labels[atom] = target
     for column in range(COLUMNS):
-        state.sums[source, column], state.sums[target, column] = (
-            0.0 if whole else scratch.sums[1, column],
-            scratch.sums[2, column],
-        )
+        state.sums[source, column] = 0.0 if whole else scratch.sums[1, column]
+        state.sums[target, column] = scratch.sums[2, column]
     state.sizes[source] -= size
     state.sizes[target] += size
-    state.costs[source], state.costs[target], state.models[target] = source_cost, target_cost, model
+    state.costs[source] = source_cost
+    state.costs[target] = target_cost
     return move, True, rise
 
 

@@ -1,4 +1,4 @@
-"""One image's posterior, its data-driven proposals and its greedy start."""
+"""One image's posterior, its data-driven proposals and its greedy starts."""
 
 from __future__ import annotations
 
@@ -31,6 +31,11 @@ _DOUBT = 1.0  # nats of gain under which a face or line is doubtful
 _BORDER_WORTH = 0.4  # about the share of its cue that a clear border keeps after the prior's cost
 _MIXED = 0.4  # next to a boundary cue above this, a pixel may mix two regions, and no model is fitted to it
 _HIGHEST_START = 0.9  # the start's threshold at the least detail
+
+# Multiples of `start_threshold` at which each hierarchy is cut for the runs' starts. They lean to the coarse side, because
+# the chain finds a split more easily than a merge. Chosen among three sets, on the photos that the cue network has not seen.
+_CUE_STARTS = (1.0, 1.35, 1.85)
+_LOOK_STARTS = (1.35, 1.85)
 
 # These shape only the proposals, and so how fast the chain mixes. How they were set is not recorded.
 _COLOUR_UNIT = 120  # the difference in colour that counts as much as one unit of the embedding
@@ -82,8 +87,13 @@ def gather_evidence(image: Image, cues: Cues, rivals: Sequence[Rival]) -> Eviden
     )
 
 
-def start_chain(evidence: Evidence, settings: RegionSettings, detail: float, rng: np.random.Generator) -> tuple[Sampler, State]:
-    """The sampler, and the state from which it starts: greedy regions behind the rivals that their own stages accept."""
+def start_chain(
+    evidence: Evidence, settings: RegionSettings, detail: float, rng: np.random.Generator
+) -> tuple[Sampler, list[State]]:
+    """The sampler, and the states from which it starts: greedy regions behind the rivals that their own stages accept.
+
+    The first is the best that greedy merging can do alone.
+    """
     atoms = evidence.atoms
     lengths = atoms.along()
     rivals = evidence.rivals._replace(costs=np.zeros(len(evidence.gains)))
@@ -96,31 +106,41 @@ def start_chain(evidence: Evidence, settings: RegionSettings, detail: float, rng
     sure = evidence.gains > np.where(evidence.objects, _DOUBT, _BORDER_WORTH * rivals.each(rivals.reliefs))
     cues = evidence.cues - rivals.explained(len(lengths), sure)
     heights = merge_heights(atoms.pairs, lengths, cues, atoms.areas, settings.smallest * coarse**2)
-    threshold = min(settings.start_threshold * price / max(settings.border, 1e-9), _HIGHEST_START)
-    state = posterior.state(merged(len(atoms.areas), atoms.pairs, heights <= threshold), evidence.gains > 0)
+    by_looks = _heights_by_looks(evidence, lengths, cues)
+    threshold = settings.start_threshold * price / max(settings.border, 1e-9)
+    cuts = [(heights, factor) for factor in _CUE_STARTS] + [(by_looks, factor) for factor in _LOOK_STARTS]
+    joined = [hierarchy <= min(factor * threshold, _HIGHEST_START) for hierarchy, factor in cuts]
+    starts = [posterior.state(merged(len(atoms.areas), atoms.pairs, edges), evidence.gains > 0) for edges in joined]
+    state = starts[0]
 
-    sampler = Sampler(posterior, _offers(evidence, lengths, cues, heights, rng), rng)
+    sampler = Sampler(posterior, _offers(atoms, cues, (heights, by_looks), rng), rng)
     # Each rival's own stage measured its gain against the surface behind it, which here is the starting regions.
     saved = sampler.gains(state) + rivals.each(rivals.reliefs * posterior.cut(state.labels)[rivals.relief_edges[:, 0]])
     earned = rivals.each(rivals.reliefs)
     credited = evidence.objects & np.where(earned > 0, sure, evidence.gains > 0)
     rivals.costs[:] = rival_costs(evidence.gains, saved, earned, credited, settings.rivals)
-    return sampler, state
+    return sampler, starts
 
 
-def _offers(evidence: Evidence, lengths: np.ndarray, cues: np.ndarray, heights: np.ndarray, rng: np.random.Generator) -> Offers:
-    """Sure bonds cut out the clusters of two hierarchies, soft ones stray from them, and none move single atoms.
-
-    The seeds of large clusters are thinned, or most of the time would go into growing the same few again and again.
-    """
-    atoms, sums = evidence.atoms, evidence.sums
+def _heights_by_looks(evidence: Evidence, lengths: np.ndarray, cues: np.ndarray) -> np.ndarray:
+    """A second hierarchy, in which a border also counts for how unlike its sides are in embedding and colour."""
+    atoms = evidence.atoms
+    sums = evidence.sums
     embeddings = sums[:, EMBEDDING:SCATTER] / sums[:, AREA, None]
     colours = sums[:, COLOUR:SQUARES:TERMS] / (sums[:, COUNT, None] + 1e-9)
     first, second = atoms.pairs.T
     unlike = sum(((values[first] - values[second]) ** 2).sum(1) for values in (embeddings, colours / _COLOUR_UNIT))
-    by_looks = merge_heights(atoms.pairs, lengths, 0.5 * cues + 0.5 * lengths * np.tanh(unlike), atoms.areas, 0)
+    return merge_heights(atoms.pairs, lengths, 0.5 * cues + 0.5 * lengths * np.tanh(unlike), atoms.areas, 0)
+
+
+def _offers(atoms: Atoms, cues: np.ndarray, hierarchies: Sequence[np.ndarray], rng: np.random.Generator) -> Offers:
+    """Sure bonds cut out the clusters of the hierarchies, soft ones stray from them, and none move single atoms.
+
+    The seeds of large clusters are thinned, or most of the time would go into growing the same few again and again.
+    """
+    lengths = atoms.along()
     soft = 1 - np.exp(-np.minimum(lengths * (_SOFT_LEVELS - cues / lengths).clip(0), _FIRMEST))
-    bonds = np.vstack([np.zeros(len(lengths)), soft, heights <= _LEVELS, by_looks <= _LEVELS])
-    clusters = [merged(len(sums), atoms.pairs, row > 0.5) for row in bonds]
+    bonds = np.vstack([np.zeros(len(lengths)), soft, *(heights <= _LEVELS for heights in hierarchies)])
+    clusters = [merged(len(atoms.areas), atoms.pairs, row > 0.5) for row in bonds]
     sizes = np.array([np.bincount(cluster)[cluster] for cluster in clusters])
     return Offers(bonds, np.ascontiguousarray(np.argwhere(rng.random(sizes.shape) < sizes**-_THINNING)))

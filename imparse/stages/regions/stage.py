@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
@@ -18,7 +18,8 @@ from imparse.stages.cues.stage import Cues
 from imparse.stages.rival import Rival
 
 from .atoms import atoms_of
-from .chain import Moment, Sampler, other_modes, sample_and_anneal
+from .chain import Moment, Sampler, consensus, other_modes, run_from, samples_of
+from .consensus import cut_shares
 from .describing import describe, numbered
 from .diffusion import diffuse
 from .models import best_models
@@ -52,16 +53,17 @@ def find_regions(
         chain = chain_record([], np.zeros((0, 2), int), 0.0, 0.0)
         return Regions([], Partition(borders=[], chain=chain), [rival.gain for rival in rivals])
     evidence = gather_evidence(image, cues, rivals)
-    sampler, state = start_chain(evidence, settings, detail, rng)
-    run, samples = sample_and_anneal(sampler, state, settings)
-    best = min(run, key=lambda moment: moment.energy)
+    sampler, starts = start_chain(evidence, settings, detail, rng)
+    runs = run_from(sampler, starts, settings)
+    samples = samples_of(runs)
+    best = consensus(sampler, samples, evidence.atoms)
     sweeps = settings.diffusion if settings.steps else 0
     labels, regions, diffused = _finish(image, evidence, sampler, best, sweeps)
-    chain = chain_record([*MOVES, "diffusion"], np.vstack([sampler.tally, diffused]), run[0].energy, best.energy)
+    chain = chain_record([*MOVES, "diffusion"], np.vstack([sampler.tally, diffused]), runs[0][0].energy, best.energy)
     partition = Partition(
-        borders=_borders(evidence, labels, best, [sampler.posterior.cut(sample.labels) for sample in samples]),
+        borders=_borders(evidence, labels, best, samples if settings.steps else []),
         chain=replace(chain, steps=settings.steps),
-        trace=[_snapshot(evidence, moment) for moment in run] if settings.trace else None,
+        trace=[_snapshot(evidence, moment) for moment in (*itertools.chain(*runs), best)] if settings.trace else None,
     )
     if settings.alternatives:
         modes, weights = other_modes(sampler, best, evidence.atoms, settings)
@@ -102,16 +104,20 @@ def _finish(
     return labels, describe(image, evidence.samples, labels, state.sums[slots], best_models(state.sums[slots]).tolist()), tally
 
 
-def _borders(evidence: Evidence, labels: np.ndarray, best: Moment, cuts: list[np.ndarray]) -> list[RegionBorder]:
+def _borders(evidence: Evidence, labels: np.ndarray, best: Moment, samples: Sequence[Moment]) -> list[RegionBorder]:
     """The borders of the label image, each with the share of its length that the samples cut."""
-    regions, lengths = atoms_of(labels), evidence.atoms.along()
-    sides = np.sort(_by_size(evidence, best)[1][evidence.atoms.pairs], axis=1)
+    regions = atoms_of(labels)
     count = len(regions.areas)
-    codes, inverse = np.unique(sides[:, 0] * count + sides[:, 1], return_inverse=True)
-    shares: Any = np.bincount(inverse, lengths * np.mean(cuts, 0)) / np.bincount(inverse, lengths) if cuts and len(codes) else []
-    chances = dict(zip(codes.tolist(), np.clip(shares, 0, 1), strict=False))
+    chances = {}
+    if samples:
+        lengths = evidence.atoms.along()
+        cut = lengths * cut_shares(evidence.atoms.pairs, np.array([sample.labels for sample in samples]))
+        sides = np.sort(_by_size(evidence, best)[1][evidence.atoms.pairs], axis=1)
+        codes, inverse = np.unique(sides[:, 0] * count + sides[:, 1], return_inverse=True)
+        shares = np.bincount(inverse, cut) / np.bincount(inverse, lengths)
+        chances = dict(zip(codes.tolist(), shares.clip(0, 1), strict=True))
     return [
-        RegionBorder(regions=(a + 1, b + 1), length=length, probability=chances.get(a * count + b, 1.0 if cuts else None))
+        RegionBorder(regions=(a + 1, b + 1), length=length, probability=chances.get(a * count + b, 1.0 if samples else None))
         for (a, b), length in zip(regions.pairs.tolist(), regions.along() / regions.unit, strict=True)
     ]
 
