@@ -76,6 +76,18 @@ def test_a_rejected_move_changes_nothing_and_a_return_restores_everything():
     assert returns > 100
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_after_merging_down_no_merge_lowers_the_energy(seed):
+    sampler, state = problem(3, 4, seed)
+    posterior = sampler.posterior
+    apart = posterior.state(np.arange(12), state.live)
+    state = posterior.merged_down(apart)
+    assert posterior.energy(state) < posterior.energy(apart) and is_connected(posterior.pairs, state.labels.tolist())
+    for a, b in state.labels[posterior.pairs]:
+        joined = posterior.state(np.where(state.labels == a, b, state.labels), state.live)
+        assert posterior.energy(joined) >= posterior.energy(state) - 1e-9
+
+
 def exact(posterior):
     """The posterior of each partition and life of the rival."""
     count = len(posterior.atom_sums)

@@ -90,7 +90,8 @@ def run_from(sampler: Sampler, starts: Sequence[State], settings: RegionSettings
         done = runs[-1][-1].step if runs else 0
         if steps or not runs:
             start = sampler.moment(state, done, temperature)
-            runs.append([start, *sampler.cool(state, temperature, temperature, steps, _MOMENTS, done)])
+            lowered = sampler.posterior.merged_down(state) if steps else state
+            runs.append([start, *sampler.cool(lowered, temperature, temperature, steps, _MOMENTS, done)])
     return runs
 
 

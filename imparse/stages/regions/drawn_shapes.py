@@ -63,7 +63,8 @@ def drawn_shapes(image: Image, boundary: np.ndarray, rivals: Sequence[Rival] = (
     cores *= (np.bincount(cores.ravel(), explained.ravel()) <= _EXPLAINED * np.bincount(cores.ravel()))[cores]
     colours = image.rgb.astype(np.int16)
     labels = _mended(_grown(cores, colours, image.opaque, _NEARLY_PURE), colours)
-    labels = _grown(labels, colours, image.opaque, _MIXED)
+    labels = _grown(labels, colours, image.opaque & ~explained, _MIXED)
+    _fill_from_nearest(labels, colours, explained & image.opaque & (labels == 0))
     labels = pieces(np.where(image.opaque & (labels == 0), labels.max() + 1, labels))
     return Drawing(labels, np.maximum(boundary, _steps(labels, colours)), cores == 0) if labels.max() <= _MOST_SHAPES else None
 
@@ -102,6 +103,15 @@ def _grown(labels: np.ndarray, colours: np.ndarray, opaque: np.ndarray, toleranc
     for tolerance in tolerances:
         _grow(grown, colours, places, tolerance)
     return grown
+
+
+def _fill_from_nearest(labels: np.ndarray, colours: np.ndarray, hidden: np.ndarray) -> None:
+    """Hidden pixels take the nearest shape and its colour. By likeness, a tree would go to the grass, and lengthen its border."""
+    if hidden.any() and labels.any():
+        nearest = cv2.distanceTransformWithLabels((labels == 0).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1]
+        sources = np.flatnonzero(labels)[nearest[hidden] - 1]
+        labels[hidden] = labels.ravel()[sources]
+        colours[hidden] = colours.reshape(-1, 3)[sources]
 
 
 def _mended(labels: np.ndarray, colours: np.ndarray) -> np.ndarray:

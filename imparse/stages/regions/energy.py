@@ -94,6 +94,26 @@ class Posterior(NamedTuple):
         sizes = np.bincount(labels, minlength=len(labels))
         return State(labels.copy(), live.copy(), atom_sums, border_costs, sums, sizes, costs)
 
+    def merged_down(self, state: State) -> State:
+        """The state after merging neighbours for as long as that lowers the energy. A short run would miss many such merges."""
+        count = len(state.labels)
+        while (cut := self.cut(state.labels)).any():
+            sides = np.sort(state.labels[self.pairs[cut]], axis=1)
+            codes, inverse = np.unique(sides[:, 0] * count + sides[:, 1], return_inverse=True)
+            first, second = np.divmod(codes, count)
+            joint = _regions(np.arange(len(codes)), state.sums[first] + state.sums[second], self.weights)[1]
+            rises = joint - state.costs[first] - state.costs[second] - np.bincount(inverse, state.border_costs[cut])
+            if rises.min() >= 0:
+                break
+            slots = np.arange(count)
+            busy = np.zeros(count, bool)
+            for pair in np.argsort(rises, kind="stable")[: np.count_nonzero(rises < 0)]:
+                if not busy[first[pair]] and not busy[second[pair]]:
+                    slots[second[pair]] = first[pair]
+                    busy[[first[pair], second[pair]]] = True
+            state = self.state(slots[state.labels], state.live)
+        return state
+
     def cut(self, labels: np.ndarray) -> np.ndarray:
         """Which edges are borders."""
         return labels[self.pairs[:, 0]] != labels[self.pairs[:, 1]]

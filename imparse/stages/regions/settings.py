@@ -25,14 +25,14 @@ class RegionSettings(Options, frozen=True):
     smallest: Weight = 250.0
     """It merges regions under this area ever more readily."""
 
-    border: Weight = 0.4
-    """The prior's cost per pixel of border, set against the boundary cue. Fitted."""
+    border: Weight = 0.33
+    """The prior's cost per pixel of border, set against the boundary cue. Lower than its fit of 0.4, to balance `area`."""
     pixels: Weight = 0.0014
     """Tempers the models' code lengths, since neighbouring pixels are far from independent. Fitted."""
     embedding: Weight = 0.002
     """Per pixel of a region, the cost of the embedding's squared distance from its mean. Fitted."""
-    area: Weight = 0.11
-    """The prior's cost per root of a region's area. Fitted."""
+    area: Weight = 0.2
+    """The prior's cost per root of a region's area. At its fit of 0.11, a drawing's background parts at narrow gaps."""
     region: Weight = 3.0
     """The prior's cost of each region. Set by eye, to remove specks."""
     rivals: Weight = 1.0
@@ -40,5 +40,5 @@ class RegionSettings(Options, frozen=True):
 
     temperature: Positive = 0.3
     """That of the posterior, whose samples decide the regions and give the borders their probabilities."""
-    diffusion: Annotated[int, Meta(ge=0, le=100)] = 4
-    """Sweeps of boundary diffusion over the pixels."""
+    diffusion: Annotated[int, Meta(ge=0, le=100)] = 1
+    """Sweeps of boundary diffusion over the pixels. More follow the colours closer, and stray from where people draw borders."""
