@@ -13,9 +13,9 @@ PRETRAINED = "timm/resnet18.a1_in1k"
 REVISION = "491b427b45c94c7fb0e78b5474cc919aff584bbf"
 
 
-def _conv(inputs: int, outputs: int, size: int = 3, dilation: int = 1) -> nn.Sequential:
-    conv = nn.Conv2d(inputs, outputs, size, padding=dilation * (size // 2), dilation=dilation, bias=False)
-    return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+def conv(inputs: int, outputs: int, size: int = 3, dilation: int = 1) -> nn.Sequential:
+    layer = nn.Conv2d(inputs, outputs, size, padding=dilation * (size // 2), dilation=dilation, bias=False)
+    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
 class Block(nn.Module):
@@ -63,11 +63,11 @@ class CueNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.trunk = Trunk()
-        self.narrow = _conv(256, 96, 1)
-        self.context = nn.ModuleList([_conv(96, 96, dilation=d) for d in (2, 4, 3)])
-        self.reduce = nn.ModuleList([_conv(96, 64, 1), _conv(64, 48, 1), _conv(48, 16, 1)])
-        self.skips = nn.ModuleList([_conv(128, 64, 1), _conv(64, 48, 1), _conv(64, 16, 1)])
-        self.fuse = nn.ModuleList([_conv(64, 64), _conv(48, 48), _conv(16, 32)])
+        self.narrow = conv(256, 96, 1)
+        self.context = nn.ModuleList([conv(96, 96, dilation=d) for d in (2, 4, 3)])
+        self.reduce = nn.ModuleList([conv(96, 64, 1), conv(64, 48, 1), conv(48, 16, 1)])
+        self.skips = nn.ModuleList([conv(128, 64, 1), conv(64, 48, 1), conv(64, 16, 1)])
+        self.fuse = nn.ModuleList([conv(64, 64), conv(48, 48), conv(16, 32)])
         self.embedding = nn.Conv2d(64, EMBEDDING, 1)
         self.figure = nn.Conv2d(48, 2, 1)
         self.lines = nn.Conv2d(32, 8, 3, padding=1)
