@@ -18,7 +18,7 @@ import numpy as np
 
 from imparse.runtime.kernel import kernel, lean_kernel
 
-from .models import AREA, EMBEDDING, SCATTER, TERMS, shortest_code
+from .models import AREA, COLUMNS, EMBEDDING, SCATTER, TERMS, shortest_code
 from .settings import RegionSettings
 
 # How `detail` scales the weights. How these were set is not recorded.
@@ -181,7 +181,7 @@ def _regions(labels: np.ndarray, atom_sums: np.ndarray, weights: Weights) -> tup
     """The sums and the cost of each slot."""
     sums = np.zeros(atom_sums.shape)
     for atom in range(len(labels)):
-        for column in range(sums.shape[1]):
+        for column in range(COLUMNS):
             sums[labels[atom], column] += atom_sums[atom, column]
     costs = np.zeros(len(labels))
     scratch = np.zeros((TERMS + 1, TERMS))
