@@ -6,7 +6,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-MOVED_SETTINGS: dict[str, str | None] = {"depth.monocular": None, "objects.vote_weight": None}
+MOVED_SETTINGS: dict[str, str | None] = {"depth.monocular": None, "objects.vote_weight": None, "regions.cold": None}
 """By dotted key, which may name a whole table: where a setting went, or None if it was dropped."""
 
 

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 from skimage import data as photos
 
@@ -14,6 +15,7 @@ from imparse.stages.things import odds
 from imparse.stages.things.heads import Mask
 from imparse.stages.things.settings import ThingSettings
 from training import detector, features
+from training.cues import __main__ as cues
 from training.depth import __main__ as depth
 from training.kinds import __main__ as kinds
 from training.things import __main__ as things
@@ -39,6 +41,18 @@ def test_trained_heads_take_the_place_of_the_shipped_ones(words, monkeypatch):
     finally:
         networks.network.cache_clear()
     assert ours.scene.source == "networks" and not np.array_equal(ours.maps["nearness"], shipped.maps["nearness"])
+
+
+def test_a_new_branch_changes_only_the_boundary_and_the_embedding(words):
+    for name, steps in (("first.onnx", "0"), ("whole.onnx", "2")):
+        cues.main([*words, "--first", str(WEIGHTS / "cues.onnx"), "--branch-steps", steps, "--out", name])
+    feed = {"image": photos.chelsea()[None, :80, :112].transpose(0, 3, 1, 2).astype(np.float32)}
+    first, *branched = (
+        onnxruntime.InferenceSession(path).run(None, feed) for path in ("first.onnx", "whole.onnx", WEIGHTS / "cues.onnx")
+    )
+    for lines, figure, embedding in branched:
+        assert np.array_equal(lines[0, 1], first[0][0, 1]) and np.array_equal(figure, first[1])
+        assert 0 < abs(lines[0, 0] - first[0][0, 0]).mean() < 3 and 0 < abs(embedding - first[2]).mean() < 3
 
 
 def test_kinds(words, data):

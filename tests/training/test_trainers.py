@@ -40,7 +40,7 @@ def test_cues(data, monkeypatch):
         return "imagenet.safetensors"
 
     monkeypatch.setattr(cue_network, "hf_hub_download", download)
-    cues.main([str(data), "--steps", "2", "--scenes", "2", "--out", "cues.onnx"])
+    cues.main([str(data), "--steps", "2", "--scenes", "2", "--branch-steps", "0", "--out", "cues.onnx"])
     assert 0 < (torch.load("cues.pt")["trunk.conv1.weight"] - start["conv1.weight"]).abs().max() < 1e-3
     assert_replaces_the_shipped_network("cues.onnx", 3)
 
@@ -67,8 +67,10 @@ def test_faces(data, capsys):
 
 def test_regions(data, capsys):
     regions.main([str(data), "--steps", "2"])
-    start, chain = map(ast.literal_eval, re.findall("{.*}", capsys.readouterr().out))
-    assert replace(RegionSettings(), **start, **chain) != RegionSettings() and min((start | chain).values()) > 0
+    printed = capsys.readouterr().out
+    weights = ast.literal_eval(re.search("{.*}", printed)[0])
+    assert replace(RegionSettings(), **weights) != RegionSettings() and min(weights.values()) > 0
+    assert re.search(r"other folds: \[ ?\d", printed)
 
 
 def test_curves(data, capsys):
