@@ -22,7 +22,7 @@ _MOST_OPEN, _MOST_BACKDROPS = 200, 4
 _MOST_STUFF = 12  # stretches that are continued, the largest first
 _SMALLEST_BACKDROP = 0.01  # of the picture
 _WORK = 12  # frames' worth of pixels that may be searched for hidden parts, larger surfaces first
-_STRAIN = 3.0  # beyond this, an open contour is closed by its chord
+_STRAIN = 8.0  # beyond this, an open contour is closed by its chord; set on drawings
 _REFUTED = 0.25  # the share of a completed piece that would be in view, over which it is not there; set on drawings
 Outline = tuple[list[np.ndarray], list[np.ndarray]]
 
