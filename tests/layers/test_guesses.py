@@ -17,7 +17,7 @@ def photographed(drawing, stuff=(0,)):
     units = []
     for shape in np.unique(drawing.top).tolist():
         kind = "stuff" if shape in stuff else "thing"
-        thing = SimpleNamespace(id=shape + 1, kind=kind, name=None, marks=[])
+        thing = SimpleNamespace(id=shape + 1, kind=kind, name=None, subject=False, probability=0.9, marks=[])
         units.append(Unit(np.unique(drawing.labels[drawing.top == shape]).tolist(), thing))
     steps = drawing.top.astype(np.float32)
     return drawing.layers(units=units, nearness=Nearness(steps, 8 * steps))
