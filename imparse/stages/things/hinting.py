@@ -26,14 +26,14 @@ from .wholes import divide
 _CERTAIN = 1000.0  # nats
 _GRID = 60_000  # pixels on which masks are joined and cut
 # What a mask's signs add to the IoU that is expected of it. Set on clicks at the things of the photos that were kept aside.
-_CHOOSING = {"quality": 0.25, "name": 0.1, "wrong side": -0.14, "at the point": 0.087, "agreement": 0.3, "stretch": 0.1}
+_CHOOSING = {"quality": 0.25, "name": 0.1, "wrong side": -0.14, "at the point": 0.087, "agreement": 0.3}
 _HAS_POINT, _VOUCHED = -1.5, 0.9  # log odds: the least at a point for a mask to be tried, and what a hint adds to all of it
 _LOOSENESS = (0.0, 1.5, 3.5)  # added to the log odds of the mask at a point, for boxes from tight to wide
 _FAINT, _MOST_QUERIES = 0.02, 4  # of the detector's boxes that hold a point
 _PLAIN = 0.9  # a whole stretch is offered if it is this surely no heap of things
 _SAME_BOX = 0.7  # the IoU at which a hinted box takes a detected one's name
 _NEARNESS = 12.0  # the log odds that a picture's side of distance is worth against the trunk's affinity, in cutting a mask
-_TAKEN = 0.5  # the IoU with a hinted mask at which a proposal is of the same thing
+_ALIKE, _TAKEN = 0.3, 0.55  # a proposal is of a hinted thing from this IoU with it, if this share of it lies under the hints
 _TOUCHED = 0.15  # the share of a proposal under the hinted masks at which it is judged again
 
 
@@ -109,7 +109,6 @@ def _chosen(sight: Sight, old: int, pointer: Pointer, new: list[list[int]]) -> l
             "wrong side": [min((_at(one.mask, outside) > 0).sum(), 2) for one in proposals],
             "at the point": sureness[rivals, index].clip(-3, 4),
             "agreement": (common / (common.diagonal() + common.diagonal()[:, None] - common + 1e-9)).mean(1),
-            "stretch": [one.origin == "stretch" for one in proposals],
         }
         chosen.add(int(rivals[np.dot(list(_CHOOSING.values()), [signs[name] for name in _CHOOSING]).argmax()]))
     return sorted(chosen)
@@ -167,13 +166,13 @@ def follow(
     ]
     count, sight = len(problem.odds), problem.sight.with_proposals(hinted)
 
-    # A chosen proposal gives way to the hint that took it over, unless much of it was cut off and needs an owner still.
+    # A proposal gives way to the hint that took it over, unless much of it was cut off and needs an owner still.
     under = sight.covers[count:].max(0)
     shares = (sight.covers * under) @ sight.evidence.shares / (sight.covers @ sight.evidence.shares + 1e-9)
     sizes = sight.covers @ sight.evidence.shares
     common = (sight.covers[:count] * sight.evidence.shares) @ sight.covers[count:].T
-    chosen = np.isin(np.arange(count), np.concatenate(choices)) & (shares[:count] > 0.6)
-    taken = np.flatnonzero(chosen | (common > _TAKEN * (sizes[:count, None] + sizes[count:] - common)).any(1))
+    alike = (common > _ALIKE * (sizes[:count, None] + sizes[count:] - common)).any(1)
+    taken = np.flatnonzero((alike | np.isin(np.arange(count), np.concatenate(choices))) & (shares[:count] > _TAKEN))
     odds = np.r_[problem.odds, np.full(len(hinted), _CERTAIN)]
     odds[taken] = -_CERTAIN
     followed = problem_of(sight, objects, settings, odds)
