@@ -33,6 +33,7 @@ def test_the_astronaut_is_one_person_behind_her_helmet_and_in_front_of_the_rest(
     assert (person.kind, person.name, person.subject) == ("thing", "person", True) and person.probability > 0.8
     assert len({thing_at(astronaut, point).id for point in (ASTRONAUT["face"], HELMET, FLAG, MODEL, WALL)}) == 5
     assert thing_at(astronaut, HELMET).kind == "thing" and thing_at(astronaut, WALL).kind == "stuff"
+    assert astronaut.thing_labels[440:490, 260:290].max() <= 2  # no hole where her suit meets the helmet
     ranks = [surface_at(astronaut, point).rank for point in (HELMET, ASTRONAUT["face"], FLAG, MODEL, WALL)]
     assert ranks[0] > ranks[1] > max(ranks[2:]) and ranks[4] == min(ranks)
     nearness = [int(astronaut.maps["nearness"][point[::-1]]) for point in (HELMET, ASTRONAUT["badge"], WALL, (165, 420))]

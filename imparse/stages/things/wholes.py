@@ -26,6 +26,7 @@ CALIBRATION = {"constant": 0.42, "odds": 1.05}
 _NAMED_STUFF = 0.55  # the mean chance at which a stretch takes a name
 _OF_SUBJECT = 0.5  # the same for being the subject
 # The rest were set by eye, on the training photos.
+_POCKET, _SURROUNDED = 0.01, 0.7  # the most of the picture, and the least of its border on things
 _FEW = 1.5  # stuff joins as many times more readily as there are times this many things: a busy picture needs few more layers
 _ALIKE = 0.5  # the IoU with a thing from which a proposal has a say in its name
 _UNFAMILIAR = 2.5  # nats off a name, on a thing that does not look at all like any of COCO's
@@ -82,6 +83,9 @@ def divide(
     pooling = Pooling(labels)
     pieces, chances = _Pieces.of(pooling, sight.maps), chance(CALIBRATION["constant"] + CALIBRATION["odds"] * problem.odds)
 
+    pairs, _, edge_of = contacts(labels)
+    bounded = [number for number, one in hinted.items() if one.box is not None or len(one.outside)]
+    _fill_pockets(pieces, pairs - 1, np.bincount(edge_of, minlength=len(pairs)), owners, parts, bounded)
     covers = np.array([pooling.of_mask(one.mask) for one in sight.proposals]).reshape(-1, len(owners))
 
     def name_of(members: np.ndarray, own: Proposal | None = None) -> str | None:
@@ -98,10 +102,24 @@ def divide(
         wholes.append(Whole("thing", (members + 1).tolist(), chances[owner - 1], is_subject, name, groups))
 
     loose, limit = np.flatnonzero(owners == 0), settings.stuff * max(len(wholes) / _FEW, 1)
-    numbers = stretches(pooling, loose, pieces.areas, contacts(labels)[0] - 1, sight.maps, patch_looks, limit)
+    numbers = stretches(pooling, loose, pieces.areas, pairs - 1, sight.maps, patch_looks, limit)
     rest = _joined([_stretch(pieces, loose[numbers == number], covers[~state.alive]) for number in np.unique(numbers)])
     wholes += [replace(one, name=name_of(np.array(one.regions) - 1)) if one.kind == "thing" else one for one in rest]
     return Division(labels, origins, wholes)
+
+
+def _fill_pockets(
+    pieces: _Pieces, pairs: np.ndarray, lengths: np.ndarray, owners: np.ndarray, parts: np.ndarray, bounded: list[int]
+) -> None:
+    """A small piece of the subject that only things surround is a button or a collar that their masks missed, and no hole."""
+    small = pieces.areas < _POCKET * pieces.areas.sum()
+    for piece in np.flatnonzero((owners == 0) & small & (pieces.subject > _OF_SUBJECT)):
+        sides = pairs == piece
+        others, shared = pairs[:, ::-1][sides], lengths[sides.any(1)]
+        if shared[owners[others] > 0].sum() > _SURROUNDED * shared.sum():
+            host = others[(shared * (owners[others] > 0)).argmax()]
+            if owners[host] not in bounded:
+                owners[piece], parts[piece] = owners[host], parts[host]
 
 
 def _name(voters: Sequence[Proposal], thingness: float, least: float) -> str | None:
