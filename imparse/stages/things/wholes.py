@@ -26,7 +26,8 @@ CALIBRATION = {"constant": 0.42, "odds": 1.05}
 _NAMED_STUFF = 0.55  # the mean chance at which a stretch takes a name
 _OF_SUBJECT = 0.5  # the same for being the subject
 # The rest were set by eye, on the training photos.
-_POCKET, _SURROUNDED = 0.01, 0.7  # the most of the picture, and the least of its border on things
+_POCKET, _SURROUNDED = 0.01, 0.9  # the most of the picture, and the least of its border on things
+_THING_LIKE = 0.6
 _FEW = 1.5  # stuff joins as many times more readily as there are times this many things: a busy picture needs few more layers
 _ALIKE = 0.5  # the IoU with a thing from which a proposal has a say in its name
 _UNFAMILIAR = 2.5  # nats off a name, on a thing that does not look at all like any of COCO's
@@ -111,9 +112,9 @@ def divide(
 def _fill_pockets(
     pieces: _Pieces, pairs: np.ndarray, lengths: np.ndarray, owners: np.ndarray, parts: np.ndarray, bounded: list[int]
 ) -> None:
-    """A small piece of the subject that only things surround is a button or a collar that their masks missed, and no hole."""
+    """A small piece that things surround, and that looks like one, is a button or a collar that their masks missed."""
     small = pieces.areas < _POCKET * pieces.areas.sum()
-    for piece in np.flatnonzero((owners == 0) & small & (pieces.subject > _OF_SUBJECT)):
+    for piece in np.flatnonzero((owners == 0) & small & (np.maximum(pieces.subject, pieces.thing) > _THING_LIKE)):
         sides = pairs == piece
         others, shared = pairs[:, ::-1][sides], lengths[sides.any(1)]
         if shared[owners[others] > 0].sum() > _SURROUNDED * shared.sum():
