@@ -57,11 +57,12 @@ def asked(heads: Heads, prompts: Sequence[Prompt], origin: Origin) -> list[Propo
     proposals, pieces = [], [piece.whole(heads.outline.shape) for piece in subject.pieces(heads.outline)]
     for prompt, drawn, quality in zip(prompts, *heads.masks(prompts), strict=True):
         mask = subject.sharpened(drawn, pieces)
-        proposals.append(Proposal(origin, mask, quality))
-        if prompt.query != NO_QUERY:
+        if prompt.query == NO_QUERY:
+            proposals.append(Proposal(origin, mask, quality))
+        else:
             chances = heads.queries.chances[prompt.query]
             kind = int(chances[:-1].argmax())
-            proposals[-1] = Proposal(origin, mask, quality, float(1 - chances[-1]), COCO[kind] or None, float(chances[kind]))
+            proposals.append(Proposal(origin, mask, quality, float(1 - chances[-1]), COCO[kind] or None, float(chances[kind])))
     return proposals
 
 

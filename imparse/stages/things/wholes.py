@@ -21,7 +21,7 @@ from .problem import Problem
 from .proposals import Proposal
 from .settings import ThingSettings
 
-# A logistic regression on a thing's log odds, from `python -m training.things.fit DATA`.
+# A logistic regression on a thing's log odds, estimated from a fit with one more term. `training.things.fit` prints its own.
 CALIBRATION = {"constant": 0.42, "odds": 1.05}
 _NAMED_STUFF = 0.55  # the mean chance at which a stretch takes a name
 _OF_SUBJECT = 0.5  # the same for being the subject
